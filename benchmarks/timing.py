@@ -1,0 +1,28 @@
+"""Side-by-side timing: every figure is a ratio of two times from the same run."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+
+class Row(NamedTuple):
+    job: str
+    seconds: float
+    against: str  # the floor or the best peer
+    reference_seconds: float
+
+
+def best_times(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:
+    """Each job's shortest warm time. Jobs take turns, so that a busy moment hits them alike."""
+    times = [[] for _ in jobs]
+    for _ in range(repeats + 1):
+        for job, taken in zip(jobs, times, strict=True):
+            start = time.perf_counter()
+            job()
+            taken.append(time.perf_counter() - start)
+    return [min(taken[1:]) for taken in times]
+
+
+def compare(job: str, ours: Callable[[], object], against: str, theirs: Callable[[], object], repeats: int = 5) -> Row:
+    seconds, reference_seconds = best_times(ours, theirs, repeats=repeats)
+    return Row(job, seconds, against, reference_seconds)

@@ -1,0 +1,1 @@
+"""Experiments and grids, shipped as data."""

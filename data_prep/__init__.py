@@ -1,0 +1,1 @@
+"""Branch maps, simulation recipes and the demo sample, shipped as data."""

@@ -1,0 +1,1 @@
+"""Pretrained bundles, shipped as data."""

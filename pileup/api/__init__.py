@@ -1,0 +1,1 @@
+"""One module for each public function; the command line calls nothing else."""

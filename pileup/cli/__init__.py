@@ -1,0 +1,28 @@
+"""The `pileup` command. Each subcommand parses arguments and calls one public function, imported lazily."""
+
+import logging
+import sys
+
+import typer
+
+from pileup.cli import evaluation, files, models, simulation, studies
+from pileup.errors import PileupError
+
+app = typer.Typer(
+    help="Tell particles of the leading collision from pileup, with graph neural networks.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for group in (files, models, evaluation, simulation, studies):
+    app.add_typer(group.commands)
+
+
+def main() -> None:
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("pileup").setLevel(logging.INFO)
+    try:
+        app()
+    except (PileupError, OSError) as error:
+        sys.exit(f"Error: {error}")

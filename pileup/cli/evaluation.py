@@ -1,0 +1,5 @@
+"""Commands that report on weights."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that read and write event files."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,5 @@
+"""Commands that make and export models."""
+
+import typer
+
+commands = typer.Typer()

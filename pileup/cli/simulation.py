@@ -1,0 +1,5 @@
+"""The command that simulates events."""
+
+import typer
+
+commands = typer.Typer()

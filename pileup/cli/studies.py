@@ -1,0 +1,5 @@
+"""Commands that run grids."""
+
+import typer
+
+commands = typer.Typer()

@@ -1,0 +1,1 @@
+"""Figures of merit, then the plots and the report drawn from them."""

@@ -1,0 +1,1 @@
+"""Neighbour search on the η–φ cylinder, particle graphs and their features."""

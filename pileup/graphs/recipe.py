@@ -1,0 +1,16 @@
+"""How particles become a graph. The recipe is stored with graph files and with models."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from pileup.events import MIN_SCORED_PT, TRACKER_ETA
+from pileup.settings import Settings
+
+
+class GraphRecipe(Settings):
+    kind: Literal["knn", "radius"] = "knn"
+    k: int = Field(16, ge=1, le=256)
+    radius: float = Field(0.4, gt=0, le=2)
+    max_eta: float = Field(TRACKER_ETA, gt=0)
+    min_pt: float = Field(MIN_SCORED_PT, ge=0)

@@ -1,0 +1,1 @@
+"""ROOT and HDF5 files in, weights out."""

@@ -1,0 +1,1 @@
+"""Networks, and the bundle that they are saved in."""

@@ -1,0 +1,1 @@
+"""Classical pileup mitigation, jets and missing momentum."""

@@ -1,0 +1,19 @@
+"""Progress bars and notices, on standard error so that results can be piped."""
+
+import logging
+from collections.abc import Iterable
+from typing import TypeVar
+
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import track
+
+Item = TypeVar("Item")
+
+log = logging.getLogger("pileup")
+
+
+def progress(items: Iterable[Item], description: str, total: float | None = None) -> Iterable[Item]:
+    """Iterate behind a bar, which is drawn only on a terminal."""
+    console = Console(stderr=True)
+    return track(items, escape(description), total, console=console, transient=True, disable=not console.is_terminal)

@@ -1,0 +1,1 @@
+"""Labelled events from Pythia 8 and Delphes."""
