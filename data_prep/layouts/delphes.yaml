@@ -1,0 +1,22 @@
+# Stock Delphes with all particle-flow candidates in one branch.
+tree: Delphes
+particles:
+  pt: ParticleFlowCandidate.PT
+  eta: ParticleFlowCandidate.Eta
+  phi: ParticleFlowCandidate.Phi
+  charge: ParticleFlowCandidate.Charge
+  type: ParticleFlowCandidate.PID?
+  vertex: {branch: ParticleFlowCandidate.IsRecoPU, codes: {0: LC, 1: OC}}
+  links: ParticleFlowCandidate
+  truth: {branch: ParticleFlowCandidate.IsPU, codes: {0: LC, 1: OC}}
+  share: ParticleFlowCandidate.HardEnergyFraction?
+generated:
+  pt: Particle.PT
+  eta: Particle.Eta
+  phi: Particle.Phi
+  type: Particle.PID
+  status: Particle.Status
+  is_pileup: Particle.IsPU?
+event:
+  event: Event.Number?
+  n_vertices: Vertex_size?

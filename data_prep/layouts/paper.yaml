@@ -1,0 +1,23 @@
+# The files of the StruRW paper, and those that `pileup simulate` writes.
+tree: Delphes
+particles:
+  pt: PF.PT
+  eta: PF.Eta
+  phi: PF.Phi
+  charge: PF.Charge
+  type: PF.PdgID | PF.PID?
+  vertex: {branch: PF.IsRecoPU, codes: {0: LC, 1: OC}}
+  truth: {branch: PF.IsPU, codes: {0: LC, 1: OC}}
+  share: PF.HardEnergyFraction?
+generated:
+  pt: Particle.PT
+  eta: Particle.Eta
+  phi: Particle.Phi
+  type: Particle.PID?
+  status: Particle.Status?
+  is_pileup: Particle.IsPU?
+event:
+  run: run?
+  lumi: luminosityBlock | lumi?
+  event: event | Event.Number?
+  n_vertices: Vertex_size?

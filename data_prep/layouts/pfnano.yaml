@@ -1,0 +1,21 @@
+# CMS PFNano made with allPF. Its vertex label is the PUPPI weight of charged particles;
+# pvAssocQuality only grades the link to a particle's own vertex.
+tree: Events
+particles:
+  pt: PFCands_pt
+  eta: PFCands_eta
+  phi: PFCands_phi
+  charge: PFCands_charge
+  type: PFCands_pdgId?
+  vertex: {branch: PFCands_puppiWeight, codes: {0: OC, 1: LC}, otherwise: unassociated}
+  stored_weight: PFCands_puppiWeight
+generated:
+  pt: GenCands_pt
+  eta: GenCands_eta
+  phi: GenCands_phi
+  type: GenCands_pdgId
+event:
+  run: run?
+  lumi: luminosityBlock?
+  event: event?
+  n_vertices: PV_npvsGood?

@@ -1,0 +1,143 @@
+"""One way to read a branch from a TTree, an RNTuple or an awkward array."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import awkward as ak
+import numpy as np
+from uproot import AsDtype
+
+from pileup.errors import PileupError
+from pileup.events import Array, offsets_from
+
+
+class Column(NamedTuple):
+    """The values of one branch in consecutive events."""
+
+    counts: Array
+    values: Array
+
+
+def _spelling(name: str) -> str:
+    """`PF/PF.PT`, `PF.PT` and uproot's rewritten `PF_PT` are one name."""
+    return name.rsplit("/", 1)[-1].replace(".", "_")
+
+
+class Tree:
+    """Named branches. Storage blocks are decoded once each as long as reads go forwards."""
+
+    uproot: Any = None
+
+    def __init__(self, n_events: int, branches: dict[str, Any]) -> None:
+        self.n_events = n_events
+        self.branches = branches
+        self._spellings = {_spelling(name): name for name in reversed(branches)}
+        self._decoded: dict[str, tuple[int, Array, Array]] = {}  # first event, offsets, values
+
+    def find(self, wanted: str | None) -> str | None:
+        """The branch that a branch map's `a | b?` means, if the tree has it."""
+        for name in wanted.rstrip("?").split("|") if wanted else ():
+            name = name.strip()
+            if found := name if name in self.branches else self._spellings.get(_spelling(name)):
+                return found
+        return None
+
+    def read(self, name: str, start: int, stop: int) -> Column:
+        if start == stop:
+            return Column(np.zeros(0, np.int64), np.zeros(0, np.float32))
+        first, offsets, values = self._decoded.get(name, (0, np.zeros(1, np.int64), np.zeros(0)))
+        end = first + len(offsets) - 1
+        if not first <= start < end:
+            edges = self._block_edges(name)
+            first = edges[bisect_right(edges, start) - 1]
+            counts, values = self._decode(name, first, stop)
+            offsets = offsets_from(counts)
+        elif stop > end:
+            kept, more = offsets[start - first :], self._decode(name, end, stop)
+            values = np.concatenate([values[kept[0] :], more.values])
+            first, offsets = start, offsets_from(np.concatenate([np.diff(kept), more.counts]))
+        self._decoded[name] = first, offsets, values
+        wanted = offsets[start - first : stop - first + 1]
+        return Column(np.diff(wanted), values[wanted[0] : wanted[-1]])
+
+    def counts(self, name: str) -> Array:
+        """The branch's length in every event."""
+        step = 500
+        starts = range(0, max(self.n_events, 1), step)
+        return np.concatenate([self.read(name, start, min(start + step, self.n_events)).counts for start in starts])
+
+    def _decode(self, name: str, start: int, stop: int) -> Column:
+        """From `start` to the end of the block that holds the last wanted event."""
+        edges = self._block_edges(name)
+        stop = edges[bisect_left(edges, stop)]
+        array = self._array(name, start, stop)
+        if len(array) != stop - start:
+            raise PileupError(f"the branch {name} has fewer entries than its tree. Write the file again.")
+        counts = np.ones(len(array), np.int64) if array.ndim == 1 else np.asarray(ak.num(array), np.int64)
+        values = ak.to_numpy(array if array.ndim == 1 else ak.flatten(array), allow_missing=False)
+        if values.ndim != 1 or values.dtype.kind not in "biuf":
+            raise PileupError(f"the branch {name} does not hold plain numbers. Check the branch map.")
+        return Column(counts, values)
+
+    def _block_edges(self, name: str) -> Sequence[int]:
+        return range(self.n_events + 1)
+
+    def _array(self, name: str, start: int, stop: int) -> ak.Array:
+        return self.branches[name][start:stop]
+
+
+class ArrayTree(Tree):
+    """An awkward array of event records."""
+
+    def __init__(self, array: ak.Array) -> None:
+        super().__init__(len(array), dict(self._leaves(array, "")))
+
+    @classmethod
+    def _leaves(cls, array: ak.Array, prefix: str) -> Iterator[tuple[str, ak.Array]]:
+        for field in array.fields:
+            if array[field].fields:
+                yield from cls._leaves(array[field], f"{prefix}{field}.")
+            else:
+                yield prefix + field, array[field]
+
+
+class TTree(Tree):
+    def __init__(self, tree: Any) -> None:
+        self.uproot = tree
+        branches: dict[str, Any] = {}
+        for name, branch in tree.iteritems():
+            branches.setdefault(name, branch)  # old Delphes writes two branches called Particle
+        super().__init__(tree.num_entries, branches)
+
+    def counts(self, name: str) -> Array:
+        branch = self.branches[name]
+        # The parent of a split TClonesArray holds its length.
+        in_clones_array = branch.parent.member("fType", none_if_missing=True) == 3
+        counter = branch.parent if in_clones_array else branch.count_branch
+        if counter is None or not isinstance(counter.interpretation, AsDtype):
+            return super().counts(name)
+        return counter.array(library="np", array_cache=None)[: self.n_events].astype(np.int64)
+
+    def _block_edges(self, name: str) -> Sequence[int]:
+        return [*(edge for edge in self.branches[name].entry_offsets if edge < self.n_events), self.n_events]
+
+    def _array(self, name: str, start: int, stop: int) -> ak.Array:
+        return self.branches[name].array(entry_start=start, entry_stop=stop, array_cache=None)
+
+
+class RNTuple(Tree):
+    def __init__(self, ntuple: Any) -> None:
+        self.uproot = ntuple
+        super().__init__(ntuple.num_entries, dict(ntuple.iteritems()))
+
+    @cached_property
+    def _cluster_edges(self) -> list[int]:
+        return [*(cluster.num_first_entry for cluster in self.uproot.cluster_summaries), self.n_events]
+
+    def _block_edges(self, name: str) -> Sequence[int]:
+        return self._cluster_edges
+
+    def _array(self, name: str, start: int, stop: int) -> ak.Array:
+        return self.branches[name].array(entry_start=start, entry_stop=stop, array_cache=None)
