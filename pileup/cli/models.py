@@ -1,5 +1,81 @@
 """Commands that make and export models."""
 
+from pathlib import Path
+from typing import Annotated, Any
+
 import typer
 
+import pileup
+from pileup.cli.options import Assignments, Device, Files, Layout, OutFile, OutFolder, Overwrite
+
 commands = typer.Typer()
+
+Bundle = Annotated[str, typer.Argument(metavar="MODEL", help="A bundle's folder, or default.")]
+Epochs = Annotated[int | None, typer.Option(help="Passes over the events.")]
+Seed = Annotated[int | None, typer.Option(help="The same seed gives the same model.")]
+
+
+def _settings(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
+    """The options that were given, with --set on top."""
+    from pileup.settings import merged, parse_assignments
+
+    given = {name: value for name, value in options.items() if value is not None}
+    return merged(given, parse_assignments(assignments or ()))
+
+
+@commands.command()
+def train(
+    out: OutFolder,
+    config: Annotated[
+        Path | None, typer.Argument(metavar="[CONFIG.yaml]", help="Settings; options override it.")
+    ] = None,
+    source: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Labelled events; repeatable.")] = None,
+    target: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help="Events to adapt to; truth is not read.")
+    ] = None,
+    method: Annotated[
+        str | None, typer.Option(help="erm, remix, strurw-erm, ... [default: remix with a target]")
+    ] = None,
+    model: Annotated[str | None, typer.Option(help="pileupnet, gcn, sage, ... [default: pileupnet]")] = None,
+    balanced: Annotated[bool | None, typer.Option("--balanced", help="Weight LC and OC neutrals equally.")] = None,
+    epochs: Epochs = None,
+    seed: Seed = None,
+    device: Annotated[str | None, typer.Option(help="cpu, cuda or cuda:N. [default: a GPU if there is one]")] = None,
+    layout: Layout = None,
+    assignments: Assignments = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a model, adapted to a target if one is given."""
+    from pileup.training.config import TrainConfig
+
+    options = {"method": method, "model": model, "balanced": balanced, "epochs": epochs, "seed": seed}
+    settings = _settings(assignments, source=source, target=target, device=device, layout=layout, **options)
+    TrainConfig.parse(settings)
+    files = settings.pop("source", None), settings.pop("target", None)
+    trained = pileup.train(*files, out, config=config, overwrite=overwrite, **settings)
+    print(f"Wrote {out}: {trained.provenance['model']} trained by {trained.provenance['method']}.")
+
+
+@commands.command()
+def adapt(
+    model: Bundle,
+    files: Files,
+    out: OutFolder,
+    epochs: Epochs = None,
+    seed: Seed = None,
+    device: Device = "auto",
+    layout: Layout = None,
+    assignments: Assignments = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Adapt a saved model to new events, with neither source data nor truth."""
+    settings = _settings(assignments, epochs=epochs, seed=seed, device=device, layout=layout)
+    pileup.adapt(model, files, out, overwrite=overwrite, **settings)
+    print(f"Wrote {out}.")
+
+
+@commands.command()
+def export(model: Bundle, out: OutFile, overwrite: Overwrite = False) -> None:
+    """Write a model as one ONNX file, checked against torch."""
+    difference = pileup.export(model, out, overwrite=overwrite)
+    print(f"Wrote {out}. ONNX Runtime differs from torch by at most {difference:.1e}.")

@@ -1,0 +1,100 @@
+"""A method is a list of parts: reweighters, one risk, and penalties. This is what they see of a training run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Protocol
+
+import numpy as np
+from torch import Tensor, nn
+
+from pileup.nn.graph import Graph
+from pileup.nn.network import Network, Output
+
+
+class Domain(Protocol):
+    """The graphs of one domain, in batches. They may be streamed, so do not keep them."""
+
+    def __iter__(self) -> Iterator[Graph]: ...
+
+    def shuffled(self, rng: np.random.Generator) -> Iterator[Graph]: ...
+
+
+@dataclass
+class Domains:
+    source: Domain
+    validation: Domain | None = None  # held-out source labels
+    target: Domain | None = None  # unlabelled, unless the run is marked as using target truth
+    target_validation: Domain | None = None  # only in such a marked run
+
+
+@dataclass
+class Run:
+    network: Network
+    domains: Domains
+    seed: int
+    epochs: int
+    epoch: int = 0
+
+    @property
+    def progress(self) -> float:
+        return self.epoch / self.epochs
+
+    @property
+    def target(self) -> Domain:
+        assert self.domains.target is not None, "a part that reads the target must set needs_target"
+        return self.domains.target
+
+
+@dataclass
+class Step:
+    """One optimiser step. Each pass through the network is made when a part first asks for it."""
+
+    run: Run
+    source: Graph
+    target_batches: Iterator[Graph]
+
+    @cached_property
+    def target(self) -> Graph:
+        return next(self.target_batches)
+
+    @cached_property
+    def source_output(self) -> Output:
+        return self.run.network(self.source)
+
+    @cached_property
+    def target_output(self) -> Output:
+        return self.run.network(self.target)
+
+
+class Part(nn.Module):
+    """Parameters are trained with the network's. State that outlives an epoch belongs in buffers, to be resumed."""
+
+    needs_target = False
+    first_epoch = 0  # before it the part is idle, and no model is selected
+
+    def begin_epoch(self, run: Run) -> None:
+        """Refresh whatever follows a schedule."""
+
+    def findings(self) -> dict[str, object]:
+        """What the part learned that belongs in the bundle's provenance."""
+        return {}
+
+
+class Reweighter(Part):
+    def forward(self, graph: Graph) -> Graph:
+        """A source batch with new edge or node weights."""
+        return graph
+
+
+class Loss(Part):
+    def forward(self, step: Step) -> Tensor:
+        raise NotImplementedError
+
+
+class Risk(Loss):
+    """The supervised term."""
+
+
+class Penalty(Loss):
+    """A term that is added to the risk."""

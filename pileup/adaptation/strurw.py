@@ -1,0 +1,98 @@
+"""StruRW: weight source messages so that each class's neighbourhood looks as it does in the target."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from pileup.adaptation.parts import Domain, Reweighter, Run
+from pileup.errors import PileupError
+from pileup.events import Array
+from pileup.graphs.blocks import Average, BlockCounts
+from pileup.nn.graph import Graph
+from pileup.nn.network import Network
+from pileup.settings import Settings
+
+
+class StruRWSettings(Settings):
+    strength: float = Field(1.0, ge=0, le=1, alias="lambda")  # 1 is full reweighting
+    start: int = Field(0, ge=0)
+    period: int = Field(10, ge=1)
+    average: Average = "pooled"
+    ratio: Literal["neighbourhood", "density"] = "neighbourhood"
+    labels: Literal["pseudo", "charged", "oracle"] = "charged"
+
+
+def message_weights(source: BlockCounts, target: BlockCounts, settings: StruRWSettings) -> Array:
+    """The weight of a source message, by [receiver's class, sender's class]."""
+    statistic = BlockCounts.density if settings.ratio == "density" else BlockCounts.neighbour_shares
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = statistic(target, settings.average) / statistic(source, settings.average)
+    return 1 + settings.strength * (np.where(np.isfinite(ratio), ratio, 1) - 1)
+
+
+def observed_labels(graph: Graph) -> Array:
+    """The labels that need no inference: those of tracks."""
+    labels = graph.labels.copy()
+    labels[graph.output_nodes] = -1
+    return labels
+
+
+def completed_labels(graph: Graph, network: Network) -> Array:
+    """The known labels, and predictions for the rest."""
+    labels = graph.labels.astype(np.int64)
+    unknown = labels[graph.output_nodes] < 0
+    if unknown.any():
+        labels[graph.output_nodes[unknown]] = network.predict(graph).logits.cpu().numpy().argmax(axis=1)[unknown]
+    return labels
+
+
+class StruRW(Reweighter):
+    needs_target = True
+    table: Tensor
+    densities: Tensor  # B of the source and of the target, as last estimated
+
+    def __init__(self, settings: StruRWSettings, classes: int) -> None:
+        super().__init__()
+        self.settings, self.classes, self.first_epoch = settings, classes, settings.start
+        self.register_buffer("table", torch.ones(classes, classes))
+        self.register_buffer("densities", torch.full((2, classes, classes), torch.nan))
+
+    def begin_epoch(self, run: Run) -> None:
+        since_start = run.epoch - self.settings.start
+        if since_start < 0 or since_start % self.settings.period:
+            return
+        if self.settings.labels == "charged":
+            source, target = (self._count(domain, observed_labels) for domain in (run.domains.source, run.target))
+            if not source.receivers.any():
+                raise PileupError("strurw.labels=charged needs tracks that receive messages. Use pseudo here.")
+        else:  # an oracle run differs only in that its target graphs carry labels
+            source = self._count(run.domains.source, lambda graph: graph.labels)
+            target = self._count(run.target, lambda graph: completed_labels(graph, run.network))
+        table = self.table.new_tensor(message_weights(source, target, self.settings))
+        if not torch.equal(table, self.table):
+            self.table = table
+        self.densities = table.new_tensor(np.array([side.density(self.settings.average) for side in (source, target)]))
+
+    def _count(self, domain: Domain, labels_of: Callable[[Graph], Array]) -> BlockCounts:
+        def count(graph: Graph) -> BlockCounts:
+            labels = labels_of(graph)
+            if np.array_equal(labels, graph.labels) or labels_of is observed_labels:  # the same at every refresh
+                return graph.remember(
+                    ("blocks", self.settings.labels), lambda: graph.count_blocks(labels, self.classes)
+                )
+            return graph.count_blocks(labels, self.classes)
+
+        return BlockCounts.join(map(count, domain))
+
+    def forward(self, graph: Graph) -> Graph:
+        return graph.with_class_weights(self.table)
+
+    def findings(self) -> dict[str, object]:
+        source, target = (
+            [[None if np.isnan(b) else b for b in row] for row in side] for side in self.densities.tolist()
+        )
+        return {"edge_statistics": {"source": source, "target": target, "weights": self.table.tolist()}}

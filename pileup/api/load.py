@@ -1,0 +1,30 @@
+"""Weighters by name or folder."""
+
+from importlib.resources import files
+from pathlib import Path
+
+from pileup.errors import PileupError, unknown_name
+from pileup.events import Weighter
+from pileup.outputs import PathLike
+from pileup.physics.baselines import BASELINES
+
+
+def load(model: PathLike | Weighter, device: str = "auto") -> Weighter:
+    """A function from Events to Weights: a bundle's folder, "default", "chs", "puppi", "softkiller" or "truth".
+
+    A name wins over a folder that is called the same; write "./default" for the folder.
+    """
+    if callable(model):
+        return model
+    if isinstance(model, str) and model in BASELINES:
+        return BASELINES[model]
+    folder = Path(str(files("pileup.models") / "default")) if model == "default" else Path(model).expanduser()
+    if not folder.is_dir():
+        raise PileupError(
+            f"{model} is not a model's folder. {unknown_name('model', str(model), ['default', *BASELINES])}"
+        )
+
+    from pileup.nn.bundle import read_bundle
+    from pileup.nn.device import choose_device
+
+    return read_bundle(folder, choose_device(device))

@@ -1,0 +1,64 @@
+"""Train a model on labelled events, adapted to unlabelled ones if there are any."""
+
+import os
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from pileup.errors import PileupError
+from pileup.io.inputs import Inputs, names_files, open_events
+from pileup.nn.model import Model
+from pileup.outputs import PathLike
+from pileup.progress import log
+from pileup.settings import merged, read_yaml
+from pileup.training.config import MODEL_DEFAULTS, TrainConfig
+from pileup.training.event_run import open_domains, train_on_events
+from pileup.training.methods import resolve_config
+from pileup.training.record import describe_inputs, run_and_record
+
+DEFAULT_ADAPTATION = "remix"
+
+
+def train(
+    source: Inputs | None = None,
+    target: Inputs | None = None,
+    out: PathLike | None = None,
+    *,
+    config: PathLike | Mapping[str, Any] | None = None,
+    overwrite: bool = False,
+    **settings: Any,
+) -> Model:
+    """Train on `source`, adapt to `target` without reading its truth, and save the bundle in the folder `out`.
+
+    `config` is a YAML file or a mapping, and `settings` override it: `train("sim.root", model="sage", epochs=5)`.
+    A run that was interrupted resumes when it is called again with the same arguments.
+    """
+    from_file = isinstance(config, str | os.PathLike)
+    stored = read_yaml(config) if isinstance(config, str | os.PathLike) else config or {}
+    TrainConfig.parse(merged(stored), config if from_file else "config")
+    given = merged(stored, settings, _file_lists(source=source, target=target))
+    plain = TrainConfig.parse(given)
+    source = source if source is not None else plain.source or None
+    target = target if target is not None else plain.target or None
+    if source is None:
+        raise PileupError("Nothing to train on. Give --source, or `source:` in the config.")
+
+    implied: dict[str, Any] = {"method": "erm" if target is None else DEFAULT_ADAPTATION}
+    source = open_events(source, layout=plain.layout)
+    if source.recipe and "graph" not in MODEL_DEFAULTS.get(resolve_config(implied, given).model, {}):
+        implied["graph"] = source.recipe
+    resolved = resolve_config(implied, given)
+    domains = open_domains(resolved, source, target)
+    if uses := resolved.target_truth_uses():
+        log.warning("This run uses target truth (%s). Its results are marked.", ", ".join(uses))
+    run = partial(train_on_events, resolved, *domains)
+    return run_and_record(run, resolved, describe_inputs(*domains), out, overwrite)
+
+
+def _file_lists(**domains: Inputs) -> dict[str, list[str]]:
+    """The domains that are given as file names, for the resolved config."""
+    return {
+        name: [os.fspath(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
+        for name, inputs in domains.items()
+        if inputs is not None and names_files(inputs)
+    }

@@ -1,0 +1,117 @@
+"""Sparse adjacency matrices and their product with node features."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+import scipy.sparse
+import torch
+from torch import Tensor
+from torch.nn.functional import embedding_bag
+
+from pileup.events import Array, offsets_from, ranges
+
+Normalisation = Literal["symmetric", "mean"]
+
+
+@dataclass(frozen=True, eq=False)
+class Adjacency:
+    """Row r holds the messages from senders[indptr[r] : indptr[r + 1]] to node receivers[r].
+
+    A self-loop marks an empty slot where every row must have the same length.
+    """
+
+    indptr: Array
+    senders: Array
+    receivers: Array
+    nodes: int
+
+    @staticmethod
+    def from_edges(senders: Array, receivers: Array, nodes: int) -> "Adjacency":
+        """The adjacency of a list of directed edges, with a row for every node."""
+        indptr = offsets_from(np.bincount(receivers, minlength=nodes))
+        return Adjacency(indptr, senders[np.argsort(receivers, kind="stable")], np.arange(nodes), nodes)
+
+    @property
+    def degrees(self) -> Array:
+        return np.diff(self.indptr)
+
+    @property
+    def edge_receivers(self) -> Array:
+        return np.repeat(self.receivers, self.degrees)
+
+    def normalised(self, normalisation: Normalisation) -> Array:
+        """Each edge's coefficient, from unweighted degrees."""
+        inverse = 1 / np.maximum(self.degrees, 1).astype(np.float32)
+        if normalisation == "mean":
+            return np.repeat(inverse, self.degrees)
+        root = np.sqrt(inverse)
+        return np.repeat(root, self.degrees) * root.take(self.senders)
+
+    def pattern(self, rows: Array | None, device: torch.device) -> "Pattern":
+        """The non-zero positions of some rows, or of all."""
+        if rows is None:
+            return Pattern(self.indptr, self.senders, None, self.nodes, device)
+        edges = ranges(self.indptr[rows], self.degrees[rows]).astype(np.int32)
+        return Pattern(offsets_from(self.degrees[rows]), self.senders.take(edges), edges, self.nodes, device)
+
+
+class Pattern:
+    """CSR indices on a device, with those of the transpose made on first use."""
+
+    def __init__(self, indptr: Array, columns: Array, edges: Array | None, width: int, device: torch.device) -> None:
+        self.indptr, self.columns = (torch.as_tensor(x, dtype=torch.int32, device=device) for x in (indptr, columns))
+        self.edges = None if edges is None else torch.as_tensor(edges, device=device)  # where each entry came from
+        self.width = width
+
+    @cached_property
+    def transposed(self) -> "Pattern":
+        arrays = np.arange(len(self.columns), dtype=np.int32), self.columns.cpu().numpy(), self.indptr.cpu().numpy()
+        flipped = scipy.sparse.csr_array(arrays, shape=(len(self.indptr) - 1, self.width)).tocsc()
+        return Pattern(flipped.indptr, flipped.indices, flipped.data, flipped.shape[0], self.columns.device)
+
+
+@dataclass(frozen=True, eq=False)
+class SparseMatrix:
+    """A constant sparse matrix; `matrix @ features` is differentiable in the features."""
+
+    pattern: Pattern
+    values: Tensor = field(repr=False)
+
+    @staticmethod
+    def gather(pattern: Pattern, edge_values: Tensor) -> "SparseMatrix":
+        """The matrix whose entries are the values of the edges that `pattern` was taken from."""
+        return SparseMatrix(
+            pattern, edge_values if pattern.edges is None else edge_values.index_select(0, pattern.edges)
+        )
+
+    @cached_property
+    def transposed(self) -> "SparseMatrix":
+        return SparseMatrix.gather(self.pattern.transposed, self.values)
+
+    def scaled(self, factors: Tensor) -> "SparseMatrix":
+        return replace(self, values=self.values * factors)
+
+    def __matmul__(self, features: Tensor) -> Tensor:
+        return _Product.apply(self, features)
+
+
+class _Product(torch.autograd.Function):
+    """`embedding_bag` is torch's quickest CSR product. Its own backward pass would sort the edges at every step."""
+
+    @staticmethod
+    def forward(context: Any, matrix: SparseMatrix, features: Tensor) -> Tensor:
+        context.matrix, pattern = matrix, matrix.pattern
+        return embedding_bag(
+            pattern.columns,
+            features.detach().contiguous(),
+            pattern.indptr,
+            mode="sum",
+            per_sample_weights=matrix.values,
+            include_last_offset=True,
+        )
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[None, Tensor]:
+        return None, context.matrix.transposed @ gradient

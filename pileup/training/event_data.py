@@ -1,0 +1,66 @@
+"""Event files as the domains of a run: split by event, with target truth kept out."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from pileup.adaptation.event_domain import EventDomain
+from pileup.adaptation.parts import Domains
+from pileup.events import Array, Events, Truth
+from pileup.io.inputs import EventSource
+from pileup.nn.model import Model
+from pileup.progress import log
+from pileup.training.config import TrainConfig
+
+_BATCH_EVENTS = {"cpu": 2, "cuda": 32}
+_MIN_STEPS_PER_EPOCH = 30
+_BYTES_PER_EDGE, _BYTES_PER_NODE = 24, 120  # with the weighted and transposed matrices
+
+
+def held_out(start: int, stop: int, fraction: float) -> Array:
+    """Which of the events from `start` to `stop` belong to an evenly spread `fraction` of all."""
+    return np.diff(np.floor(np.arange(start, stop + 1) * fraction + 1e-9)) > 0
+
+
+def _read_split(source: EventSource, span: tuple[int, int], fraction: float, held: bool) -> Events:
+    return source.read(*span)[held_out(*span, fraction) == held]
+
+
+def _read_partly_labelled(source: EventSource, span: tuple[int, int], fraction: float) -> Events:
+    events = source.read(*span)
+    if events.truth is None:
+        return events
+    shown = held_out(*span, fraction)[events.event_index]
+    return replace(events, truth=Truth(events.truth.is_lc & shown, np.where(shown, events.truth.share, np.nan)))
+
+
+def _exceeds_memory(source: EventSource, model: Model, config: TrainConfig) -> bool:
+    probes = np.unique(np.linspace(0, len(source) - 1, 8, dtype=int))
+    graph = model.encode(Events.concatenate([source.read(entry, entry + 1) for entry in probes]))
+    event_bytes = (_BYTES_PER_EDGE * len(graph.adjacency.senders) + _BYTES_PER_NODE * len(graph.x)) / len(probes)
+    if streamed := event_bytes * len(source) > config.memory_gb * 1e9:
+        log.info("Streaming %d events, whose graphs exceed memory_gb=%g.", len(source), config.memory_gb)
+    return streamed
+
+
+def event_domains(source: EventSource, target: EventSource | None, model: Model, config: TrainConfig) -> Domains:
+    """The target must have been opened without truth unless the config names a use for it."""
+    for_device = _BATCH_EVENTS[model.network.device.type]
+    batch_events = config.batch_events or int(np.clip(len(source) // _MIN_STEPS_PER_EPOCH, 1, for_device))
+    domain = partial(EventDomain, encode=model.encode, batch_events=batch_events, seed=config.seed)
+
+    def split(events: EventSource, fraction: float, held: bool, streamed: bool) -> EventDomain | None:
+        spans = [span for span in events.spans() if (held_out(*span, fraction) == held).any()]
+        chunks = [partial(_read_split, events, span, fraction, held) for span in spans]
+        return domain(chunks, streamed=streamed) if chunks else None
+
+    streamed = _exceeds_memory(source, model, config)
+    training, validation = (split(source, config.validation, held, streamed) for held in (False, True))
+    assert training is not None
+    if target is None:
+        return Domains(training, validation)
+    streamed, shown = _exceeds_memory(target, model, config), config.target_labels
+    visible = 1.0 if config.strurw.labels == "oracle" else shown
+    chunks = [partial(_read_partly_labelled, target, span, visible) for span in target.spans()]
+    return Domains(training, validation, domain(chunks, streamed=streamed), split(target, shown, True, streamed))

@@ -1,0 +1,32 @@
+"""Scores of a network on labelled graphs, for any number of classes."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import torch
+
+from pileup.adaptation.risk import supervised_loss
+from pileup.nn.graph import Graph
+from pileup.nn.network import Network
+
+
+def validate(network: Network, graphs: Iterable[Graph], balanced: bool = False) -> dict[str, float]:
+    """Scores pooled over all scored nodes. F1 is that of class 1 if there are two, and otherwise the classes' mean."""
+    k, loss = network.classes, 0.0
+    confusion = np.zeros((k, k))
+    for graph in graphs:
+        if len(graph.y):
+            output = network.predict(graph)
+            loss += len(graph.y) * supervised_loss(graph, output, balanced).item()
+            cells = graph.y * k + graph.at_scored(output.logits).argmax(dim=1)
+            confusion += torch.bincount(cells, minlength=k * k).view(k, k).cpu().numpy()
+    if not confusion.any():
+        return {}
+    right, actual, predicted = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    f1, present = 2 * right / np.maximum(actual + predicted, 1), actual > 0
+    return {
+        "loss": float(loss / actual.sum()),
+        "accuracy": float(right.sum() / actual.sum()),
+        "balanced_accuracy": float(np.mean(right[present] / actual[present])),
+        "f1": float(f1[1] if k == 2 else f1[present].mean()),
+    }
