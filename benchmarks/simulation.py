@@ -1,0 +1,67 @@
+"""Truth from generator links against uproot's read of them, and simulation against the whole CMS card."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import awkward as ak
+import uproot
+from timing import Row, compare
+
+from pileup.events import offsets_from
+from pileup.io.links import linked_truth
+from pileup.simulation import programs
+from pileup.simulation.blocks import Block, run_detector, simulate_block
+from pileup.simulation.pool import Pool, make_pool_part
+from pileup.simulation.settings import Sample
+
+CANDIDATES = "ParticleFlowCandidate"
+
+
+def measure(samples: Path) -> Iterator[Row]:
+    yield _links(samples / "stock" / "delphes-3.5.1_gg_PU50.root")
+    if shutil.which("DelphesPythia8"):
+        with TemporaryDirectory() as folder:
+            yield _simulation(Path(folder))
+
+
+def _links(path: Path) -> Row:
+    tree = uproot.open(path, array_cache=None)["Delphes"]
+    jagged = [tree[f"{CANDIDATES}.{leaf}"].array() for leaf in ("PT", "Eta", "Charge")]
+    offsets = offsets_from(ak.to_numpy(ak.num(jagged[0])))
+    pt, eta, charge = (ak.to_numpy(ak.flatten(column)) for column in jagged)
+    needed = [f"{CANDIDATES}.{leaf}" for leaf in ("Particles", "Eem", "Ehad", "Etrk")]
+    needed += [f"Particle.{leaf}" for leaf in ("fUniqueID", "IsPU", "E", "PID")]
+    return compare(
+        "truth from links, 10 events at PU50",
+        lambda: linked_truth(tree, CANDIDATES, pt, eta, charge == 0, offsets, 0, tree.num_entries),
+        "uproot reading the same branches",
+        lambda: [tree[name].array() for name in needed],
+    )
+
+
+def _simulation(folder: Path) -> Row:
+    sample = Sample.parse({"process": "gg", "pileup": 140, "events": 125, "pool_size": 1000})
+    pool = Pool.for_sample(sample, folder)
+    (part,) = pool.parts(folder)
+    make_pool_part(part)
+    pool.assemble([part])
+    block = Block(folder / "block.root", sample, 0, sample.events, pool.path)
+    installed = (programs.installation() / "cards" / programs.CMS_CARD).read_text()
+    whole_card = f"""
+        {re.findall(r"set ExecutionPath {[^}]*}", installed)[0]}
+        set ParticlePropagator::InputArray PileUpMerger/stableParticles
+        set TreeWriter::Branch {{
+            Delphes/stableParticles Particle GenParticle
+            EFlowMergerAllTracks/eflow {CANDIDATES} {CANDIDATES}
+        }}
+    """
+
+    def stock() -> None:
+        with TemporaryDirectory() as scratch:
+            run_detector(block, Path(scratch), whole_card)
+
+    job = f"simulate {sample.events} events at PU140, one core"
+    return compare(job, lambda: simulate_block(block), "Delphes with the whole CMS card", stock, repeats=1)

@@ -1,0 +1,13 @@
+# The events that the default model is trained on.
+defaults:
+  pool: train
+  pileup: 5-210
+
+samples:
+  train_gg_PU140: {process: gg, pileup: 140, events: 2000, seed: 101}
+  train_gg_mixed: {process: gg, events: 3000, seed: 102}
+  train_ttbar_mixed: {process: ttbar, events: 1500, seed: 103}
+  train_zvv_mixed: {process: zvv, events: 1000, seed: 104}
+  train_gammajet_mixed: {process: gammajet, events: 1000, seed: 105}
+  train_qq_mixed: {process: qq, events: 1000, seed: 106}
+  train_gg_PU10: {process: gg, pileup: 10, events: 1000, seed: 107}

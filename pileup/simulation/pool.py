@@ -1,0 +1,73 @@
+"""Pools of minimum-bias collisions, from which Delphes draws each event's pileup."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Self
+
+import uproot
+from platformdirs import user_cache_path
+
+from pileup.errors import PileupError
+from pileup.outputs import atomic_file
+from pileup.simulation import programs
+from pileup.simulation.settings import Sample, derived_seed
+
+CACHED_SIZE = 40_000
+OWN_SIZES = (1_000, 20_000)  # the least and the most
+PART_SIZE = 10_000  # Pythia takes as long to start on minimum bias as to make several thousand collisions
+
+
+@dataclass(frozen=True)
+class PoolPart:
+    """One task's share of a pool."""
+
+    path: Path
+    collisions: int
+    seed: int
+
+
+@dataclass(frozen=True)
+class Pool:
+    path: Path
+    size: int
+    stream: str
+
+    @classmethod
+    def for_sample(cls, sample: Sample, work_folder: Path) -> Self:
+        """The cached pool that `sample` names, or else one of its own in `work_folder`."""
+        if sample.pool == "own":
+            draws = sample.events * sum(sample.pileup) // 2
+            folder, stream, size = work_folder, sample.stream, min(max(draws, OWN_SIZES[0]), OWN_SIZES[1])
+        else:
+            folder, stream, size = user_cache_path("pileup").absolute(), sample.pool, CACHED_SIZE
+        size = sample.pool_size or size
+        recipe = programs.fingerprint("minimum_bias.cmnd", "pool.tcl")
+        return cls(folder / f"{stream}-{size}-{recipe}.pileup", size, stream)
+
+    def parts(self, work_folder: Path) -> list[PoolPart]:
+        return [
+            PoolPart(
+                work_folder / f"{self.path.stem}-{start}.root",
+                min(PART_SIZE, self.size - start),
+                derived_seed("pool", self.stream, start),
+            )
+            for start in range(0, self.size, PART_SIZE)
+        ]
+
+    def assemble(self, parts: list[PoolPart]) -> None:
+        with atomic_file(self.path, overwrite=True) as staged:
+            programs.run(staged.parent, "root2pileup", staged.name, *(str(part.path) for part in parts))
+
+
+def make_pool_part(part: PoolPart) -> None:
+    card = programs.recipe_text("pool.tcl")
+    with TemporaryDirectory(prefix="pileup-") as folder, atomic_file(part.path, overwrite=True) as staged:
+        output = programs.generate(Path(folder), card, "minimum_bias.cmnd", part.collisions, part.seed)
+        with uproot.open(output) as file:
+            attempts = file["Delphes"]["Event.Number"].array()
+        # On Ctrl-C Delphes closes its file and reports success. The last attempt alone may have failed in Pythia.
+        if len(attempts) == 0 or attempts[-1, 0] < part.collisions - 2:
+            raise PileupError("Delphes stopped early while making the pileup pool. Run the command again.")
+        shutil.move(output, staged)

@@ -1,0 +1,70 @@
+"""Find and run the installed Pythia 8 and Delphes."""
+
+import os
+import re
+import shutil
+import subprocess
+from pathlib import Path
+
+from pileup.errors import PileupError
+from pileup.simulation.settings import RECIPES, digest
+
+CMS_CARD = "delphes_card_CMS_PileUp.tcl"
+# Delphes 3.5.1 reads past the end of an array for its faulty flags, which we ignore, and crashes if the heap ends
+# there. This makes glibc keep 256 MB of untouched address space above the heap.
+_SPARE_HEAP = {"MALLOC_TOP_PAD_": str(256 << 20)}
+
+
+def installation() -> Path:
+    """The folder that holds Delphes's cards, with its programs in it or in bin/."""
+    program = shutil.which("DelphesPythia8")
+    if program is None:
+        raise PileupError(
+            "Simulation needs Delphes with Pythia 8, and DelphesPythia8 is not on PATH. Install both with:\n"
+            "    conda install -c conda-forge delphes"
+        )
+    for folder in Path(program).resolve().parents[:2]:
+        if (folder / "cards" / CMS_CARD).is_file():
+            return folder
+    raise PileupError(f"{program} came without cards/{CMS_CARD}. Use conda-forge's delphes package.")
+
+
+def recipe_text(*names: str) -> str:
+    return "\n".join((RECIPES / name).read_text(encoding="utf-8") for name in names)
+
+
+def fingerprint(*recipes: str) -> str:
+    """Changes when one of the recipes, the installed card or Pythia's version does."""
+    home = installation()
+    installed = [home / "cards" / CMS_CARD, home / "share/Pythia8/xmldoc/Version.xml"]
+    return digest(recipe_text("common.cmnd", *recipes), [path.read_bytes() for path in installed if path.exists()])
+
+
+def generate(folder: Path, card: str, process: str, events: int, seed: int) -> Path:
+    """Run the Pythia recipe `process` through the text of a Delphes card, inside `folder`, and return the output."""
+    (folder / "card.tcl").write_text(card, encoding="utf-8")
+    commands = f"{recipe_text('common.cmnd', process)}\nMain:numberOfEvents = {events}\nRandom:seed = {seed}\n"
+    (folder / "pythia.cmnd").write_text(commands, encoding="utf-8")
+    run(folder, "DelphesPythia8", "card.tcl", "pythia.cmnd", "delphes.root")
+    return folder / "delphes.root"
+
+
+def run(folder: Path, program: str, *arguments: str) -> None:
+    environment = os.environ | _SPARE_HEAP
+    pythia_data = installation() / "share/Pythia8/xmldoc"
+    if pythia_data.is_dir():  # conda sets this only in an activated environment
+        environment["PYTHIA8DATA"] = str(pythia_data)
+    result = subprocess.run(
+        [Path(shutil.which(program) or program).absolute(), *arguments],
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    )
+    if result.returncode:
+        lines = [line.strip() for line in result.stdout.splitlines() if line.strip()]
+        complaints = [line for line in lines if re.search(r"ERROR|PYTHIA (Error|Abort)|\* Break \*", line)]
+        raise PileupError(f"{program} failed with status {result.returncode}: {' '.join((complaints or lines)[-3:])}")

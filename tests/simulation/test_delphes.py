@@ -1,0 +1,152 @@
+"""Runs of the real Pythia and Delphes. They share one tiny pool, because Pythia starts slowly on minimum bias."""
+
+import shutil
+
+import awkward as ak
+import numpy as np
+import pytest
+import uproot
+
+import pileup
+from pileup.errors import PileupError
+from pileup.io.links import linked_truth
+from pileup.simulation import blocks, production, programs
+from pileup.simulation.particle_flow import read_particle_flow
+from pileup.simulation.pool import Pool, PoolPart, make_pool_part
+from pileup.simulation.settings import Sample
+
+pytestmark = pytest.mark.skipif(not shutil.which("DelphesPythia8"), reason="DelphesPythia8 is not on PATH")
+
+SETTINGS = {"process": "gg", "pileup": 20, "events": 6, "seed": 1, "pool": "train", "pool_size": 200}
+
+
+@pytest.fixture(scope="module")
+def reference(tmp_path_factory):
+    """A sample of two blocks, made with an empty cache."""
+    folder = tmp_path_factory.mktemp("simulated")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("pileup.simulation.pool.user_cache_path", lambda _: folder / "cache")
+        patch.setattr(blocks, "BLOCK_COST", 120)
+        yield pileup.simulate(out=folder / "gg.root", **SETTINGS)[0]
+
+
+def columns(path):
+    with uproot.open(path) as file:
+        return file["Delphes"].arrays(filter_name="*.*", how=dict)
+
+
+def assert_same_events(path, other):
+    ours, theirs = columns(path), columns(other)
+    assert ours.keys() == theirs.keys()
+    assert all(ak.array_equal(ours[name], theirs[name]) for name in ours)
+
+
+def detector_output(reference, folder, more_card="", **changes):
+    sample = Sample.parse(SETTINGS | changes)
+    (pool,) = reference.parent.glob("cache/*.pileup")
+    return blocks.run_detector(blocks.Block(folder / "unused", sample, 0, sample.events, pool), folder, more_card)
+
+
+def test_output_has_the_papers_columns_and_nothing_is_left_behind(reference):
+    sample = columns(reference)
+    leaves = ["PT", "Eta", "Phi", "Mass", "Charge", "PdgID", "IsRecoPU", "IsPU", "HardEnergyFraction"]
+    assert [name for name in sample if name.startswith("PF.")] == [f"PF.{leaf}" for leaf in leaves]
+    assert len(set(sample["Particle.PT"][:, 0].tolist())) == 6
+    code, charge, flag = (ak.to_numpy(ak.flatten(sample[f"PF.{leaf}"])) for leaf in ("PdgID", "Charge", "IsPU"))
+    assert set(zip(code, charge, strict=True)) <= {(0, 0), (22, 0), (211, 1), (-211, -1)} | {
+        (-sign * lepton, sign) for sign in (1, -1) for lepton in (11, 13)
+    }
+    assert 0.7 < flag[charge == 0].mean() < 0.95
+    assert sorted(path.name for path in reference.parent.iterdir()) == ["cache", "gg.root"]
+
+
+def test_shares_equal_sums_over_every_particle_that_hit_the_tower(reference, tmp_path):
+    everything = """
+        set ExecutionPath [linsert $ExecutionPath [expr {[llength $ExecutionPath] - 1}] EFlowMergerAllTracks]
+        lappend TreeWriter::Branch EFlowMergerAllTracks/eflow PF ParticleFlowCandidate
+        set NeutrinoFilter::InputArray AllCollisions/particles
+    """
+    path = detector_output(reference, tmp_path, everything, events=2, pileup=50)
+    events, tree = read_particle_flow(path, 2), uproot.open(path)["Delphes"]
+    np.testing.assert_array_equal(events.pt, ak.flatten(tree["PF.PT"].array(entry_stop=2)))
+    summed = linked_truth(tree, "PF", events.pt, events.eta, events.neutral, events.offsets, 0, 2)
+    assert ((summed.share > 0.1) & (summed.share < 0.9)).sum() > 20
+    np.testing.assert_allclose(events.truth.share, summed.share, atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("changes", "holds"),
+    [
+        ({"pileup": 3, "events": 5}, lambda counts: set(counts) == {3}),
+        ({"pileup": "2-5"}, lambda counts: set(counts) == {2, 3, 4, 5}),
+        ({"pileup": 4, "poisson": True}, lambda counts: 3 < counts.mean() < 5 and 2 < counts.var() < 8),
+    ],
+    ids=["fixed", "range", "poisson"],
+)
+def test_number_of_collisions(reference, tmp_path, changes, holds):
+    vertices = "set TreeWriter::Branch {PileUpMerger/vertices Base Vertex ExtraPileUp/vertices Extra Vertex}"
+    tree = uproot.open(detector_output(reference, tmp_path, vertices, **{"events": 40} | changes))["Delphes"]
+    assert holds(tree["Base_size"].array(library="np") + tree["Extra_size"].array(library="np") - 2)
+
+
+def missing_pt(particles):
+    return abs(np.add.reduceat(particles.pt * np.exp(1j * particles.phi), particles.offsets[:-1]))
+
+
+@pytest.mark.parametrize(
+    ("process", "signature"),
+    [
+        ("qq", lambda particles: np.median(missing_pt(particles)) < 20),
+        ("zvv", lambda particles: np.median(missing_pt(particles)) > 80),
+        ("gammajet", lambda particles: np.median(particles.count((particles.code == 22) & (particles.pt > 70))) == 1),
+        ("ttbar", lambda particles: particles.pt.sum() / len(particles) > 450),
+    ],
+)
+def test_processes_without_pileup(reference, tmp_path, process, signature):
+    events = read_particle_flow(detector_output(reference, tmp_path, process=process, pileup=0), 6)
+    assert (events.truth.share == 1).all()
+    assert signature(events.generated)
+
+
+def test_an_interrupted_run_resumes_and_a_finished_one_is_kept(reference, tmp_path, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    out = tmp_path / "gg.root"
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(production, "join_samples", interrupt)
+        pileup.simulate(out=out, **SETTINGS)
+    assert not out.exists()
+    monkeypatch.setattr(programs, "run", interrupt)
+    for _ in range(2):
+        pileup.simulate(out=out, **SETTINGS)
+        assert_same_events(out, reference)
+    with pytest.raises(PileupError, match="already exists"):
+        pileup.simulate(out=out, **SETTINGS | {"seed": 2})
+
+
+def test_dask_workers_give_the_same_events(reference, tmp_path):
+    pytest.importorskip("distributed")
+    assert_same_events(pileup.simulate(out=tmp_path / "gg.root", workers=2, **SETTINGS)[0], reference)
+
+
+def test_pools_are_shared_by_name_only(tmp_path):
+    def seeds(**changes):
+        pool = Pool.for_sample(Sample.parse(SETTINGS | {"pool_size": 30_000} | changes), tmp_path)
+        return [part.seed for part in pool.parts(tmp_path)]
+
+    assert seeds() == seeds(seed=2, process="zvv")
+    assert len({*seeds(), *seeds(pool="test"), *seeds(pool="own"), *seeds(pool="own", seed=2)}) == 12
+
+
+def test_a_pool_part_cut_short_is_not_kept(reference, tmp_path, monkeypatch):
+    cut_short = detector_output(reference, tmp_path, pileup=0, events=1)
+    monkeypatch.setattr(programs, "generate", lambda *_: cut_short)
+    with pytest.raises(PileupError, match="stopped early"):
+        make_pool_part(PoolPart(tmp_path / "part.root", collisions=100, seed=1))
+    assert not (tmp_path / "part.root").exists()
+
+
+def test_a_failure_of_delphes_is_reported(reference, tmp_path):
+    with pytest.raises(PileupError, match=r"DelphesPythia8 failed.*Nowhere"):
+        detector_output(reference, tmp_path, "set ECal::TrackInputArray Nowhere/tracks")
