@@ -1,8 +1,9 @@
 """Outputs that appear whole or not at all."""
 
+import errno
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,6 +21,14 @@ def refuse_existing(path: PathLike, overwrite: bool) -> None:
         raise PileupError(f"{path} already exists. Choose another --out, or pass --overwrite.")
 
 
+def refuse_inputs(path: PathLike, inputs: Iterable[PathLike]) -> None:
+    """Fail if `path` is one of the inputs, or the folder that holds one."""
+    path = Path(path)
+    for given in map(Path, inputs if path.exists() else ()):
+        if given.exists() and (path.samefile(given) or path.samefile(given.resolve().parent)):
+            raise PileupError(f"{path} is or holds the input {given}. Choose another --out.")
+
+
 @contextmanager
 def _staging_folder(path: Path) -> Iterator[Path]:
     """A hidden scratch folder beside `path`, so that the final rename stays on one file system."""
@@ -29,7 +38,13 @@ def _staging_folder(path: Path) -> Iterator[Path]:
     except OSError as error:
         raise PileupError(f"Cannot write {path}: {error.strerror}.") from error
     with scratch as folder:
-        yield Path(folder)
+        try:
+            yield Path(folder)
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise
+            cause = os.strerror(error.errno)
+            raise PileupError(f"Cannot write {path}: {cause}. Free some space or choose another --out.") from None
 
 
 @contextmanager
@@ -42,6 +57,7 @@ def atomic_file(path: PathLike, overwrite: bool = False) -> Iterator[Path]:
     with _staging_folder(path) as folder:
         staged = folder / "unfinished"
         yield staged
+        refuse_existing(path, overwrite)  # another job may have written it meanwhile
         staged.replace(path)
 
 

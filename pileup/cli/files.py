@@ -1,5 +1,87 @@
 """Commands that read and write event files."""
 
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+import pileup
+from pileup.cli.options import Device, Entries, Files, Layout, Overwrite, Scheduler, Workers
+
 commands = typer.Typer()
+
+Out = Annotated[Path, typer.Option("--out", help="The file to write, or a folder (no suffix) for shards.")]
+
+
+@commands.command()
+def inspect(
+    files: Files,
+    picture: Annotated[Path | None, typer.Option(help="Draw the first event to this PNG, PDF or SVG file.")] = None,
+    layout: Layout = None,
+    entries: Entries = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Say what files hold: layout, events, pileup level, truth, and anything suspicious."""
+    typer.echo(pileup.inspect(files, picture=picture, layout=layout, entries=entries, overwrite=overwrite))
+
+
+@commands.command()
+def convert(
+    files: Files,
+    out: Out,
+    graph: Annotated[
+        str | None, typer.Option(metavar="knn|radius", help="How to join particles.  [default: knn]")
+    ] = None,
+    k: Annotated[int | None, typer.Option(help="Neighbours of each particle, for knn.  [default: 16]")] = None,
+    radius: Annotated[float | None, typer.Option(help="The largest ΔR, for radius.  [default: 0.4]")] = None,
+    truth: Annotated[bool, typer.Option(help="Store truth and generator particles, if there are any.")] = True,
+    layout: Layout = None,
+    entries: Entries = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Store events and their graphs in HDF5."""
+    written = pileup.convert(
+        files,
+        out,
+        graph=graph,
+        k=k,
+        radius=radius,
+        truth=truth,
+        layout=layout,
+        entries=entries,
+        workers=workers,
+        scheduler=scheduler,
+        overwrite=overwrite,
+    )
+    typer.echo(f"Wrote {written}")
+
+
+@commands.command()
+def apply(
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A bundle's folder, default, chs, puppi, softkiller or truth.")
+    ],
+    files: Files,
+    out: Out,
+    device: Device = "auto",
+    layout: Layout = None,
+    entries: Entries = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write every particle's score and weight to a friend tree."""
+    written = pileup.apply(
+        model,
+        files,
+        out,
+        device=device,
+        layout=layout,
+        entries=entries,
+        workers=workers,
+        scheduler=scheduler,
+        overwrite=overwrite,
+    )
+    typer.echo(f"Wrote {written}")

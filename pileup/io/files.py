@@ -37,13 +37,16 @@ def reading(name: str) -> Iterator[None]:
         raise PileupError(f"{name}: the file is {cause} ({detail}). Copy or make it again.") from error
 
 
-def chunk_spans(counts: Array, start: int, stop: int) -> list[tuple[int, int]]:
-    """Ranges of events that hold at most CHUNK_PARTICLES particles each."""
+def chunk_spans(
+    counts: Array, start: int, stop: int, particles: int | None = None, events: int = CHUNK_EVENTS
+) -> list[tuple[int, int]]:
+    """Ranges of at most so many particles and events, or else of one event."""
+    particles = particles or CHUNK_PARTICLES
     offsets = offsets_from(counts)
     spans = []
     while start < stop:
-        full = int(np.searchsorted(offsets, offsets[start] + CHUNK_PARTICLES, side="right")) - 1
-        spans.append((start, min(max(full, start + 1), start + CHUNK_EVENTS, stop)))
+        full = int(np.searchsorted(offsets, offsets[start] + particles, side="right")) - 1
+        spans.append((start, min(max(full, start + 1), start + events, stop)))
         start = spans[-1][1]
     return spans
 
@@ -90,6 +93,15 @@ class EventFile(ABC):
     @abstractmethod
     def truth_origin(self) -> str:
         """Where the truth comes from, in words."""
+
+    @property
+    @abstractmethod
+    def event_columns(self) -> set[str]:
+        """The keys of `Events.info`."""
+
+    def doubt_about_flags(self) -> str | None:
+        """What is wrong with truth flags that were passed over for a better source."""
+        return None
 
     @abstractmethod
     def read(self, start: int, stop: int) -> Events: ...

@@ -30,6 +30,10 @@ class _InMemory(EventFile):
     def why_no_truth(self) -> str | None:
         return None if self.truth and self.events.truth else "they were made or read without it."
 
+    @property
+    def event_columns(self) -> set[str]:
+        return set(self.events.info)
+
     def read(self, start: int, stop: int) -> Events:
         part = self.events[start:stop]
         return replace(
@@ -73,6 +77,15 @@ class EventSource:
     def names(self) -> list[str]:
         return [file.name for file in self.files]
 
+    @property
+    def largest_event(self) -> int:
+        """The most particles in any event."""
+        return max(int(file.counts[start:stop].max()) for file, start, stop in self.pieces())
+
+    @cached_property
+    def _event_columns(self) -> set[str]:
+        return set.intersection(*(file.event_columns for file, _, _ in self.pieces()))
+
     @cached_property
     def why_no_truth(self) -> str | None:
         """The first file without usable truth and the cause, or None if all have it."""
@@ -112,11 +125,12 @@ class EventSource:
         return (self.read(start, stop) for start, stop in self.spans())
 
     def read(self, start: int = 0, stop: int | None = None) -> Events:
-        # Truth is all or nothing, so that every chunk has the same columns.
+        # Truth and event numbers are all or nothing, so that every chunk has the same.
         drop_truth = self.files[0].truth and not self.has_truth
         pieces = list(self.pieces(start, stop)) or [(self._current, 0, 0)]
         events = Events.concatenate([self._use(file).read(a, b) for file, a, b in pieces])
-        return replace(events, truth=None) if drop_truth else events
+        info = {key: values for key, values in events.info.items() if key in self._event_columns}
+        return replace(events, truth=None if drop_truth else events.truth, info=info)
 
     def close(self) -> None:
         self._current.close()

@@ -7,9 +7,13 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from fsspec import url_to_fs
+
 from pileup.errors import PileupError
+from pileup.io.files import reading
 from pileup.outputs import PathLike
 
+INCOMPLETE = "INCOMPLETE"  # the file that marks an unfinished folder of shards
 _WITH_TREE = re.compile(r"(.+\.root(?:\.\d+)?):(?!//)([^:]+)")
 
 
@@ -24,6 +28,21 @@ class Location(NamedTuple):
     def is_remote(self) -> bool:
         return "://" in self.path
 
+    def absolute(self) -> "Location":
+        return self if self.is_remote else self._replace(path=str(Path(self.path).resolve()))
+
+    def stamp(self) -> object:
+        """Changes when the file does."""
+        if not self.is_remote:
+            status = Path(self.path).stat()
+            return status.st_size, status.st_mtime_ns
+        system, inner = url_to_fs(self.path)
+        return system.ukey(inner)
+
+
+def event_files(folder: Path) -> list[Path]:
+    return [found for suffix in ("h5", "root") for found in folder.glob(f"[!.]*.{suffix}")]
+
 
 def _naturally(path: str) -> list[str | int]:
     """Sorts part2 before part10."""
@@ -34,22 +53,26 @@ def _matches(pattern: str) -> list[str]:
     if "://" in pattern:
         if "*" not in pattern:
             return [pattern]
-        import fsspec
-
-        system, inner = fsspec.core.url_to_fs(pattern)
-        return [system.unstrip_protocol(found) for found in system.glob(inner)]
+        with reading(pattern):
+            system, inner = url_to_fs(pattern)
+            return [system.unstrip_protocol(found) for found in system.glob(inner)]
     path = Path(pattern)
     if path.is_dir():
-        return [str(found) for suffix in ("h5", "root") for found in path.glob(f"[!.]*.{suffix}")]
+        if (path / INCOMPLETE).exists():
+            raise PileupError(f"{path}: not all of its shards were written. Run the command that makes it again.")
+        return [str(found) for found in event_files(path)]
     if path.exists() or not re.search(r"[*?[]", pattern):
         return [pattern]
     return glob.glob(pattern, recursive=True)  # noqa: PTH207 (Path.glob takes no absolute pattern)
 
 
-def locate(inputs: PathLike | Iterable[PathLike]) -> list[Location]:
+def locate(inputs: PathLike | Iterable[PathLike | Location]) -> list[Location]:
     """The files that `inputs` name, in order."""
     found = []
     for item in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
+        if isinstance(item, Location):
+            found.append(item)
+            continue
         text = os.path.expanduser(os.fspath(item).removeprefix("file://"))  # noqa: PTH111 (Path would mangle a URL)
         split = None if Path(text).exists() else _WITH_TREE.fullmatch(text)
         pattern, tree = split.groups() if split else (text, None)

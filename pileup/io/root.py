@@ -36,8 +36,14 @@ class TreeFile(EventFile):
         if self._opened is None:
             with reading(self.name):
                 self._opened = self._open()
-            self.layout_name = self._opened[1].name
+            tree, layout = self._opened
+            self.layout_name = layout.name
+            self._event_columns = {"file", "entry", *(key for key, name in layout.event if tree.find(name))}
         return self._opened
+
+    @property
+    def event_columns(self) -> set[str]:
+        return self._event_columns
 
     def close(self) -> None:
         self._opened = self._first_chunk = None
@@ -75,12 +81,12 @@ class TreeFile(EventFile):
     @property
     def truth_origin(self) -> str:
         if self._truth_from == "links":
-            return "generator links"
+            return "from generator links"
         tree, layout = self._source
         names = [
             tree.find(name) for each in layout.particles for name in (each.truth and each.truth.branch, each.share)
         ]
-        return ", ".join(name.rsplit("/", 1)[-1] for name in names if name)
+        return "from " + ", ".join(name.rsplit("/", 1)[-1] for name in names if name)
 
     @cached_property
     def why_no_truth(self) -> str | None:
@@ -93,6 +99,13 @@ class TreeFile(EventFile):
         if self._truth_from is None:
             return f"{self._missing_flags[0]}. Use labelled simulation, such as `pileup simulate` makes."
         return checks.impossible_flags(first) if self._truth_from == "flags" else checks.broken_links(first)
+
+    def doubt_about_flags(self) -> str | None:
+        if self._truth_from != "links" or self._missing_flags or not len(self):
+            return None
+        if checks.impossible_flags(self._decode(*chunk_spans(self.counts, 0, len(self))[0], "flags")):
+            return "IsPU is wrong for neutrals, as Delphes 3.5.1 writes it. The generator links are used instead."
+        return None
 
     def read(self, start: int, stop: int) -> Events:
         usable = self.why_no_truth is None

@@ -1,0 +1,113 @@
+"""`pileup.apply`: a score and a weight for every particle."""
+
+from collections.abc import Callable, Generator, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any, ClassVar
+from uuid import uuid4
+
+import awkward as ak
+import numpy as np
+
+from pileup.api.load import load
+from pileup.errors import PileupError
+from pileup.events import Events, Weighter
+from pileup.io import weights
+from pileup.io.inputs import Entries, EventSource, Inputs, open_events
+from pileup.io.jobs import ahead, run_job, tell_once
+from pileup.io.layout import LayoutLike
+from pileup.outputs import PathLike
+from pileup.physics.baselines import BASELINES
+
+
+@dataclass(frozen=True)
+class _Weighting:
+    verb: ClassVar[str] = "Weighting"
+    suffix: ClassVar[str] = ".root"
+
+    model: PathLike | Weighter
+    device: str
+
+    @cached_property
+    def weighter(self) -> Weighter:
+        return load(self.model, self.device)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Each worker loads the model itself, onto a device of its own."""
+        is_folder = isinstance(self.model, Path) or (
+            isinstance(self.model, str) and self.model not in ("default", *BASELINES)
+        )
+        return {
+            "model": Path(str(self.model)).expanduser().absolute() if is_folder else self.model,
+            "device": self.device,
+        }
+
+    @property
+    def fingerprint(self) -> str:
+        # A weighter that cannot say whether it has changed never reuses a shard.
+        return getattr(self.weighter, "fingerprint", None) or uuid4().hex
+
+    def open(self, opener: Callable[..., EventSource]) -> EventSource:
+        needs_truth = getattr(self.weighter, "needs_truth", False)
+        source = opener(truth=needs_truth)
+        if needs_truth:
+            source.require_truth("This weighter")
+        return source
+
+    def chunks(self, source: EventSource) -> Iterator[tuple[weights.Branches, list[str]]]:
+        """Each chunk's branches, with the weighter's cautions about it if it is the first of a file."""
+        cautions, previous = getattr(self.weighter, "cautions", None), None
+        for span, events in zip(source.spans(), ahead(source.chunks()), strict=True):
+            [(file, _, _)] = source.pieces(*span)
+            try:
+                yield self._branches(events), cautions(events) if cautions and file is not previous else []
+            except PileupError as error:
+                raise PileupError(f"{file.name}: {error}") from None
+            previous = file
+
+    def _branches(self, events: Events) -> weights.Branches:
+        answer = self.weighter(events)
+        if not all(np.shape(values) == events.pt.shape and np.isfinite(values).all() for values in answer):
+            raise PileupError("the model did not give every particle a finite score and weight. Check the model.")
+        return weights.weight_branches(events, answer)
+
+    def write(self, source: EventSource, path: Path) -> Generator[list[str], None, None]:
+        with weights.writing(path) as append:
+            for branches, cautions in ahead(self.chunks(source)):
+                append(branches)
+                yield cautions
+
+    def join(self, shards: Sequence[Path], path: Path) -> None:
+        weights.join(shards, path)
+
+
+def apply(
+    model: PathLike | Weighter,
+    inputs: Inputs,
+    out: PathLike | None = None,
+    *,
+    device: str = "auto",
+    layout: LayoutLike = None,
+    entries: Entries = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+) -> Any:
+    """Weight every particle of `inputs`, in their order.
+
+    With `out`, write the TTree `Pileup` to that ROOT file, or shards to that folder, and return the path.
+    Without it, return an awkward array with one record per event and the same fields, `score` and `weight` among them.
+    """
+    job = _Weighting(model, device)
+    if out is None:
+        if workers or scheduler:
+            raise PileupError("Workers write their results to files. Give `out` too.")
+        chunks = list(job.chunks(job.open(partial(open_events, inputs, layout=layout, entries=entries))))
+        tell_once(cautions for _, cautions in chunks)
+        return ak.concatenate([ak.zip(branches, depth_limit=1) for branches, _ in chunks])
+    if Path(out).suffix in (".h5", ".hdf5"):
+        raise PileupError(f"{out}: apply writes ROOT. Name a file that ends in .root, or a folder.")
+    return run_job(
+        job, inputs, out, layout=layout, entries=entries, workers=workers, scheduler=scheduler, overwrite=overwrite
+    )

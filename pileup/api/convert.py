@@ -1,0 +1,82 @@
+"""`pileup.convert`: events and their graphs in one HDF5 file."""
+
+from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar
+
+from pileup.errors import PileupError
+from pileup.graphs.build import build_graphs
+from pileup.graphs.recipe import GraphRecipe
+from pileup.graphs.store import append_graphs, index_type, read_graphs
+from pileup.io import hdf5
+from pileup.io.inputs import Entries, EventSource, Inputs, open_events
+from pileup.io.jobs import ahead, run_job
+from pileup.io.layout import LayoutLike
+from pileup.outputs import PathLike
+
+
+@dataclass(frozen=True)
+class _Conversion:
+    verb: ClassVar[str] = "Converting"
+    suffix: ClassVar[str] = ".h5"
+
+    recipe: GraphRecipe
+    truth: bool
+
+    @property
+    def fingerprint(self) -> str:
+        return repr(self)
+
+    def open(self, opener: Callable[..., EventSource]) -> EventSource:
+        return opener(truth=self.truth, generated=self.truth)
+
+    def write(self, source: EventSource, path: Path) -> Generator[list[str], None, None]:
+        notices = [f"Storing no truth. {source.why_no_truth}"] if self.truth and not source.has_truth else []
+        dtype = index_type(source.largest_event)
+        with hdf5.writing(path, self.recipe.model_dump(), source.why_no_truth) as writer:
+            for events, graphs in ahead((each, build_graphs(each, self.recipe)) for each in ahead(source.chunks())):
+                writer.append_events(events)
+                append_graphs(writer, events, graphs, dtype)
+                yield notices
+
+    def join(self, shards: Sequence[Path], path: Path) -> None:
+        source = open_events(shards, truth=True, generated=True)
+        dtype = index_type(source.largest_event)
+        with closing(source), hdf5.writing(path, self.recipe.model_dump(), source.why_no_truth) as writer:
+            for span in source.spans():
+                events = source.read(*span)
+                [(file, start, stop)] = source.pieces(*span)
+                assert isinstance(file, hdf5.ConvertedFile)
+                writer.append_events(events)
+                append_graphs(writer, events, read_graphs(file, start, stop), dtype)
+
+
+def convert(
+    inputs: Inputs,
+    out: PathLike,
+    *,
+    graph: str | None = None,
+    k: int | None = None,
+    radius: float | None = None,
+    truth: bool = True,
+    layout: LayoutLike = None,
+    entries: Entries = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Write all particles of `inputs` and their graphs to the HDF5 file `out`, or to shards if `out` is a folder.
+
+    `graph` is "knn" or "radius"; left out, it is "knn" unless only `radius` is given. Truth and generator particles
+    are stored where the input has them, unless `truth` is False.
+    """
+    if Path(out).suffix == ".root":
+        raise PileupError(f"{out}: convert writes HDF5. Name a file that ends in .h5, or a folder.")
+    given = {"kind": graph or ("radius" if radius is not None and k is None else "knn"), "k": k, "radius": radius}
+    recipe = GraphRecipe.parse({key: value for key, value in given.items() if value is not None}, "graph")
+    job = _Conversion(recipe, truth)
+    return run_job(
+        job, inputs, out, layout=layout, entries=entries, workers=workers, scheduler=scheduler, overwrite=overwrite
+    )

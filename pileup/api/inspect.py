@@ -1,0 +1,129 @@
+"""`pileup.inspect`: what files hold, and whether to trust it."""
+
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from pileup.errors import PileupError
+from pileup.events import MIN_SCORED_PT, TRACKER_ETA, Array, Events, Vertex
+from pileup.io.inputs import Entries, EventSource, Inputs, open_events
+from pileup.io.layout import LayoutLike
+from pileup.outputs import PathLike, atomic_file
+
+_SAMPLED_CHUNKS = 8
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Printing it gives the report. Means are per event, over the first `sampled` events."""
+
+    files: list[str]
+    layout: str
+    events: int
+    sampled: int
+    largest_event: int
+    means: dict[str, float]
+    pileup: float
+    pileup_spread: float
+    truth: str
+    graph: dict[str, object] | None
+    suspicious: list[str]
+
+    def __str__(self) -> str:
+        rows = {
+            "file": self.files[0] + (f" and {len(self.files) - 1} more" if self.files[1:] else ""),
+            "layout": self.layout,
+            "events": f"{self.events}" + (f" (means from the first {self.sampled})" * (self.sampled < self.events)),
+            "pileup": f"about {self.pileup:.0f} collisions, with a spread of {self.pileup_spread:.0f}, from OC tracks",
+            "truth": self.truth,
+            "graph": ", ".join(f"{key}={value}" for key, value in (self.graph or {}).items()),
+            "largest event": f"{self.largest_event} particles",
+        }
+        lines = [f"{name:<15}{text}" for name, text in rows.items() if text]
+        lines += ["", f"Per event (central: |eta| < {TRACKER_ETA}, pT > {MIN_SCORED_PT} GeV)"]
+        lines += [f"  {name:<28}{mean:8.1f}" for name, mean in self.means.items()]
+        return "\n".join([*lines, "", *([f"Note: {note}" for note in self.suspicious] or ["Nothing suspicious."])])
+
+
+def _means(events: Events) -> dict[str, float]:
+    central = events.central
+    counted: dict[str, Array | None] = {
+        "particles": events.counts,
+        "central particles": central,
+        "central LC tracks": central & (events.vertex == Vertex.LC),
+        "central OC tracks": central & (events.vertex == Vertex.OC),
+        "central neutrals": central & events.neutral,
+        "central LC neutrals (truth)": events.truth and central & events.neutral & events.truth.is_lc,
+        "generator particles": None if events.generated is None else events.generated.counts,
+        "vertices": events.info.get("n_vertices"),
+    }
+    return {name: float(values.sum() / len(events)) for name, values in counted.items() if values is not None}
+
+
+def _suspicious(events: Events, source: EventSource) -> Iterator[str]:
+    tracks = ~events.neutral
+    if empty := np.count_nonzero(events.counts == 0):
+        yield f"{empty} of {len(events)} events are empty."
+    if lacking := np.count_nonzero((events.count(events.vertex == Vertex.LC) == 0) & (events.counts > 0)):
+        yield f"{lacking} of {len(events)} events have no LC track, so their neutrals will look like pileup."
+    if not (events.vertex == Vertex.OC).any():
+        yield "No track belongs to a pileup vertex. Either there is no pileup, or those tracks were removed."
+    if unassociated := np.count_nonzero(events.vertex == Vertex.UNASSOCIATED):
+        yield f"{unassociated / tracks.sum():.1%} of the tracks belong to no vertex."
+    if at_rest := np.count_nonzero(events.pt == 0):
+        yield f"{at_rest} particles have no pT. They are kept, and change nothing."
+    if events.kind is None:
+        yield "There is no particle type, which trained models need. Name its branch as `type` in a branch map."
+    if events.truth and tracks.any():
+        wrong = np.mean((events.truth.is_lc != (events.vertex == Vertex.LC))[tracks])
+        if wrong > 0.3:
+            yield f"The vertex association contradicts the truth for {wrong:.0%} of the tracks. Are LC and OC swapped?"
+    if events.truth and (doubt := source.files[0].doubt_about_flags()):
+        yield doubt
+
+
+def _draw(events: Events, picture: Path, overwrite: bool) -> None:
+    if picture.suffix not in (".png", ".pdf", ".svg"):
+        raise PileupError(f"{picture}: name a picture that ends in .png, .pdf or .svg.")
+    from matplotlib.figure import Figure
+
+    from pileup.evaluation.display import draw_event
+
+    figure = Figure(figsize=(10, 6), layout="constrained")
+    draw_event(figure.subplots(), events, 0)
+    with atomic_file(picture, overwrite) as staged:
+        figure.savefig(staged, format=picture.suffix[1:], dpi=150)
+
+
+def inspect(
+    inputs: Inputs,
+    *,
+    picture: PathLike | None = None,
+    layout: LayoutLike = None,
+    entries: Entries = None,
+    overwrite: bool = False,
+) -> Summary:
+    """Summarise `inputs`, and draw the first of their `entries` to the file `picture`."""
+    with closing(open_events(inputs, truth=True, generated=True, layout=layout, entries=entries)) as source:
+        events = Events.concatenate(list(islice(source.chunks(), _SAMPLED_CHUNKS)))
+        if picture is not None:
+            _draw(events, Path(picture), overwrite)
+        files, level = source.files, events.pileup_level()
+        origins = "; ".join(dict.fromkeys(file.truth_origin for file in files)) if source.has_truth else None
+        return Summary(
+            files=source.names,
+            layout=", ".join(dict.fromkeys(file.layout_name for file in files)),
+            events=len(source),
+            sampled=len(events),
+            largest_event=source.largest_event,
+            means=_means(events),
+            pileup=float(level.mean()),
+            pileup_spread=float(level.std()),
+            truth=origins or f"none. {source.why_no_truth}",
+            graph=source.recipe,
+            suspicious=list(_suspicious(events, source)),
+        )

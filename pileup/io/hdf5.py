@@ -1,0 +1,158 @@
+"""Converted files: flat particle columns plus offsets in HDF5. docs/formats.md lists the datasets."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import fsspec
+import h5py
+import numpy as np
+
+from pileup.errors import PileupError
+from pileup.events import Array, Events, Particles, Truth
+from pileup.io.files import EventFile, reading
+
+FORMAT, VERSION = "pileup-graphs", 1
+_MOMENTA = ("pt", "eta", "phi")
+_COLUMNS = (*_MOMENTA, "charge", "vertex", "kind", "stored_weight")
+
+
+class Writer:
+    """Datasets that grow chunk by chunk."""
+
+    def __init__(self, file: h5py.File) -> None:
+        self.file = file
+        self._datasets: dict[str, h5py.Dataset] = {}
+        self._origins: dict[str, int] = {}
+        self._in_every_chunk: set[str] | None = None
+
+    def append(self, name: str, values: Array) -> None:
+        if (dataset := self._datasets.get(name)) is None:
+            block = int(np.clip(len(values) // 4, 1024, 1 << 17))
+            dataset = self.file.create_dataset(
+                name, (0,), values.dtype, maxshape=(None,), chunks=(block,), fill_time="never"
+            )
+            self._datasets[name] = dataset
+        end = len(dataset)
+        dataset.resize((end + len(values),))
+        dataset[end:] = values
+
+    def append_offsets(self, name: str, offsets: Array) -> None:
+        """Continue a dataset of offsets with those of a chunk, which start from 0."""
+        self.append(name, offsets[1:] + self._datasets[name][-1] if name in self._datasets else offsets)
+
+    def append_events(self, events: Events) -> None:
+        offsets = {"particles/offsets": events.offsets}
+        columns = {f"particles/{name}": getattr(events, name) for name in _COLUMNS}
+        columns |= {f"events/{name}": values for name, values in events.info.items()}
+        if "file" in events.info:
+            indices = [self._origins.setdefault(name, len(self._origins)) for name in events.info["file"]]
+            columns["events/file"] = np.array(indices, np.int32)
+        if events.truth:
+            columns |= {"truth/is_lc": events.truth.is_lc.astype(np.uint8), "truth/share": events.truth.share}
+        if events.generated is not None:
+            offsets["generated/offsets"] = events.generated.offsets
+            columns |= {f"generated/{name}": getattr(events.generated, name) for name in _MOMENTA}
+        present = {name for name, values in (offsets | columns).items() if values is not None}
+        self._in_every_chunk = present if self._in_every_chunk is None else present & self._in_every_chunk
+        for name in sorted(self._in_every_chunk):
+            if name in offsets:
+                self.append_offsets(name, offsets[name])
+            else:
+                self.append(name, columns[name])
+
+    def finish(self) -> None:
+        for name in self._datasets.keys() - (self._in_every_chunk or set()):
+            if not name.startswith("graph/"):
+                del self.file[name]
+        self.file.create_dataset("files", data=list(self._origins), dtype=h5py.string_dtype())
+        # Last, so that an unfinished file is never taken for a whole one.
+        self.file.attrs.update(format=FORMAT, version=VERSION)
+
+
+@contextmanager
+def writing(path: Path, recipe: dict[str, Any], why_no_truth: str | None) -> Iterator[Writer]:
+    with h5py.File(path, "w", locking=False, rdcc_nbytes=0) as file:
+        file.attrs.update(recipe=json.dumps(recipe), why_no_truth=why_no_truth or "")
+        writer = Writer(file)
+        yield writer
+        writer.finish()
+
+
+class ConvertedFile(EventFile):
+    layout_name = "converted HDF5"
+    truth_origin = "stored at conversion"
+
+    def __init__(self, path: str, truth: bool, generated: bool) -> None:
+        super().__init__(path, truth, generated)
+        self._file: Any = None
+        self._datasets: dict[str, h5py.Dataset] = {}
+        with reading(path):
+            file = self._open()
+            if file.attrs.get("format") != FORMAT:
+                raise PileupError("this HDF5 file is no finished output of `pileup convert`. Convert the ROOT file.")
+            if (version := int(file.attrs["version"])) > VERSION:
+                raise PileupError(f"format version {version} is newer than this release's {VERSION}. Upgrade pileup.")
+            self.recipe = json.loads(file.attrs["recipe"])
+            self._stored = {f"{key}/{name}" for key in file if key != "files" for name in file[key]}
+            self._origins = np.array(file["files"].asstr()[:], object)
+            self._why_converted_without = str(file.attrs["why_no_truth"])
+        self.close()
+
+    def _open(self) -> h5py.File:
+        if self._file is None and "://" in self.name:
+            self._file = h5py.File(fsspec.open(self.name).open())
+        elif self._file is None:
+            self._file = h5py.File(self.name, locking=False, rdcc_nbytes=0)
+        return self._file
+
+    def close(self) -> None:
+        if self._file is not None:
+            self._file.close()
+        self._file, self._datasets = None, {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_file": None, "_datasets": {}}
+
+    @property
+    def event_columns(self) -> set[str]:
+        return {name.removeprefix("events/") for name in self._stored if name.startswith("events/")}
+
+    @property
+    def why_no_truth(self) -> str | None:
+        if not self.truth:
+            return "truth was not asked for."
+        return None if "truth/is_lc" in self._stored else f"it was converted without. {self._why_converted_without}"
+
+    def column(self, name: str, rows: slice) -> Array:
+        with reading(self.name):
+            if name not in self._datasets:
+                self._datasets[name] = self._open()[name]
+            return self._datasets[name][rows]
+
+    def rows(self, offsets_name: str, start: int, stop: int) -> tuple[Array, slice]:
+        """The offsets of a range of events, from 0, and the rows that they own."""
+        offsets = self.column(offsets_name, slice(start, stop + 1))
+        return offsets - offsets[0], slice(offsets[0], offsets[-1])
+
+    def _counts(self) -> Array:
+        return np.diff(self.column("particles/offsets", slice(None)))
+
+    def read(self, start: int, stop: int) -> Events:
+        offsets, rows = self.rows("particles/offsets", start, stop)
+        names = [name for name in _COLUMNS if f"particles/{name}" in self._stored or name not in _COLUMNS[-2:]]
+        columns: dict[str, Any] = {name: self.column(f"particles/{name}", rows) for name in names}
+        if not all(len(columns[name]) == offsets[-1] and np.isfinite(columns[name]).all() for name in _MOMENTA):
+            raise PileupError(f"{self.name}: momenta are missing, NaN or infinite. Convert the ROOT file again.")
+        if self.why_no_truth is None:
+            columns["truth"] = Truth(self.column("truth/is_lc", rows) > 0, self.column("truth/share", rows))
+        if self.generated and "generated/offsets" in self._stored:
+            their_offsets, rows = self.rows("generated/offsets", start, stop)
+            momenta = (self.column(f"generated/{name}", rows) for name in _MOMENTA)
+            columns["generated"] = Particles(their_offsets, *momenta)
+        info = {name: self.column(f"events/{name}", slice(start, stop)) for name in sorted(self.event_columns)}
+        if "file" in info:
+            info["file"] = self._origins[info["file"]]
+        return Events(offsets, **columns, info=info)

@@ -1,0 +1,174 @@
+"""Independent tasks, run in this process, on all cores, or on Dask."""
+
+import hashlib
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pileup.errors import PileupError
+from pileup.outputs import atomic_file
+from pileup.progress import log, progress
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 20
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+
+
+def _attempt(function: Callable[[Task], Result], index: int, task: Task) -> tuple[int, Result | Failure]:
+    try:
+        return index, function(task)
+    except (PileupError, OSError) as error:  # anything else is a bug, and stops the run with its traceback
+        return index, Failure(str(error))
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where tasks run: on a Dask client, on all cores, or else one by one in this process."""
+
+    client: Any = None
+    all_cores: bool = False
+
+    def attempt(
+        self, function: Callable[[Task], Result], tasks: Sequence[Task], description: str
+    ) -> list[Result | Failure]:
+        """Each task's result or failure, in the order of `tasks`."""
+        if self.client is not None:
+            finished = self._on_dask(function, tasks)
+        elif self.all_cores and len(tasks) > 1:
+            finished = self._on_all_cores(function, tasks)
+        else:
+            finished = (_attempt(function, *numbered) for numbered in enumerate(tasks))
+        outcomes = dict(progress(finished, description, len(tasks)))
+        return [outcomes[index] for index in range(len(tasks))]
+
+    def run(self, function: Callable[[Task], Result], tasks: Sequence[Task], description: str) -> list[Result]:
+        """Each task's result. All are tried before the failures are raised, as one error."""
+        return successes(self.attempt(function, tasks, description))
+
+    def _on_dask(self, function: Callable[[Task], Any], tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        from concurrent.futures import CancelledError
+
+        from distributed import KilledWorker, as_completed
+
+        calls = [partial(_attempt, function, *numbered) for numbered in enumerate(tasks)]
+        indices = {self.client.submit(call, pure=False): index for index, call in enumerate(calls)}
+        for future in as_completed(indices, loop=self.client.loop):
+            try:
+                yield future.result()
+            except KilledWorker:
+                cause = "every worker that ran it died. Give the workers more memory or time."
+                yield indices[future], Failure(f"{tasks[indices[future]]}: {cause}")
+            except CancelledError:
+                raise PileupError("The Dask scheduler went away. Run the same command again to resume.") from None
+
+    def _on_all_cores(self, function: Callable[[Task], Any], tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+        from concurrent.futures.process import BrokenProcessPool
+
+        from joblib import Parallel, cpu_count, delayed
+
+        pool = Parallel(min(cpu_count(), len(tasks)), return_as="generator_unordered", batch_size=1)
+        try:
+            yield from pool(delayed(_attempt)(function, *numbered) for numbered in enumerate(tasks))
+        except BrokenProcessPool:
+            raise PileupError("A worker was killed, perhaps for memory. Run the command again to resume.") from None
+
+
+def successes(outcomes: Iterable[Result | Failure]) -> list[Result]:
+    """The results, or else one error that lists every distinct failure."""
+    outcomes = list(outcomes)
+    messages = list(dict.fromkeys(outcome.message for outcome in outcomes if isinstance(outcome, Failure)))
+    if len(messages) > 1:
+        raise PileupError("\n  ".join([f"{len(messages)} failures. Mend them and run the command again.", *messages]))
+    if messages:
+        raise PileupError(messages[0])
+    return [outcome for outcome in outcomes if not isinstance(outcome, Failure)]
+
+
+@contextmanager
+def runner(workers: int | None = None, scheduler: str | None = None, all_cores: bool = False) -> Iterator[Runner]:
+    """Start `workers` local Dask workers or join a `scheduler`, for several rounds of tasks."""
+    if workers is None and scheduler is None:
+        yield Runner(all_cores=all_cores)
+        return
+    if workers is not None and scheduler is not None:
+        raise PileupError("Give --workers or --scheduler, not both: a scheduler brings its own workers.")
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError:
+        raise PileupError("--workers and --scheduler need Dask: pip install 'dask[distributed]'.") from None
+    logging.getLogger("distributed").setLevel(logging.ERROR)
+    with ExitStack() as stack:
+        address: Any = scheduler
+        if workers is not None:
+            one_thread = dict.fromkeys(("OMP_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+            options = {
+                "dashboard_address": "127.0.0.1:0",
+                "silence_logs": "ERROR",
+                "memory_limit": 0,
+                "env": one_thread,
+            }
+            address = stack.enter_context(LocalCluster(n_workers=workers, threads_per_worker=1, **options))
+        try:
+            client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False))
+        except (OSError, ValueError) as error:
+            raise PileupError(f"No Dask scheduler at {scheduler} ({error}). Check the address.") from None
+        if not client.nthreads():
+            log.info("Waiting for workers to join %s.", scheduler)
+        yield Runner(client)
+
+
+def run_tasks(
+    function: Callable[[Task], Result],
+    tasks: Sequence[Task],
+    *,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    all_cores: bool = False,
+    description: str = "Working",
+) -> list[Result]:
+    """`function` of every task, in order. Both must be picklable, and paths in them absolute."""
+    if not tasks:
+        return []
+    with runner(workers, scheduler, all_cores) as where:
+        return where.run(function, tasks, description)
+
+
+def digest(*parts: object) -> str:
+    """A short name for everything that decides a shard's content."""
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A file made by `write(task, path)`. Its name must hold a digest, so that one which exists is up to date."""
+
+    path: Path
+    task: Any
+
+    def __str__(self) -> str:
+        return str(self.task)
+
+
+def _make_shard(write: Callable[[Any, Path], Result], shard: Shard) -> Result:
+    with atomic_file(shard.path, overwrite=True) as staged:
+        return write(shard.task, staged)
+
+
+def make_shards(
+    where: Runner, write: Callable[[Any, Path], Result], shards: Sequence[Shard], description: str
+) -> list[Result | Failure]:
+    """Write the shards that do not exist yet, each atomically, and return those outcomes."""
+    pending = [shard for shard in shards if not shard.path.exists()]
+    if len(pending) < len(shards):
+        log.info("Skipping %d of %d shards, which are finished.", len(shards) - len(pending), len(shards))
+    return where.attempt(partial(_make_shard, write), pending, description)
