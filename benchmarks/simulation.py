@@ -46,9 +46,9 @@ def _simulation(folder: Path) -> Row:
     sample = Sample.parse({"process": "gg", "pileup": 140, "events": 125, "pool_size": 1000})
     pool = Pool.for_sample(sample, folder)
     (part,) = pool.parts(folder)
-    make_pool_part(part)
+    make_pool_part(part.task, part.path)
     pool.assemble([part])
-    block = Block(folder / "block.root", sample, 0, sample.events, pool.path)
+    block = Block(sample, 0, sample.events, pool.path)
     installed = (programs.installation() / "cards" / programs.CMS_CARD).read_text()
     whole_card = f"""
         {re.findall(r"set ExecutionPath {[^}]*}", installed)[0]}
@@ -64,4 +64,6 @@ def _simulation(folder: Path) -> Row:
             run_detector(block, Path(scratch), whole_card)
 
     job = f"simulate {sample.events} events at PU140, one core"
-    return compare(job, lambda: simulate_block(block), "Delphes with the whole CMS card", stock, repeats=1)
+    return compare(
+        job, lambda: simulate_block(block, folder / "block.root"), "Delphes with the whole CMS card", stock, repeats=1
+    )

@@ -10,7 +10,9 @@ from pileup.outputs import PathLike, refuse_existing
 from pileup.progress import log
 from pileup.settings import read_yaml
 from pileup.simulation.production import holds, produce
+from pileup.simulation.programs import installation
 from pileup.simulation.settings import Sample, SampleSet
+from pileup.tasks import runner
 
 
 def simulate(
@@ -60,10 +62,15 @@ def simulate(
         if path.is_dir():
             raise PileupError(f"{path} is a folder. Give a file name.")
         refuse_existing(path, overwrite)
-    for path, sample in samples.items():
-        if path in pending:
-            produce(sample, path, workers, scheduler)
-        log.info("%s %s %d events.", path, "now holds" if path in pending else "already holds these", sample.events)
+    for path in samples:
+        if path not in pending:
+            log.info("%s already holds these events.", path)
+    if pending:
+        installation()  # fail before any worker starts
+        with runner(workers, scheduler, all_cores=True) as where:
+            for path, sample in pending.items():
+                produce(sample, path, where)
+                log.info("Wrote %d events to %s.", sample.events, path)
     return list(samples)
 
 

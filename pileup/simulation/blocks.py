@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 
 from pileup.errors import PileupError
 from pileup.io.samples import write_sample
-from pileup.outputs import atomic_file
 from pileup.simulation import programs
 from pileup.simulation.particle_flow import read_particle_flow
-from pileup.simulation.settings import Sample, derived_seed, digest
+from pileup.simulation.settings import Sample, derived_seed
+from pileup.tasks import Shard, digest
 
 # Costs are counted in pileup collisions. A block takes about ten times as long as Delphes does to start.
 BLOCK_COST = 20_000
@@ -20,28 +20,29 @@ _SPARE_EVENTS = 2  # Delphes counts the rare event that Pythia gives up on, and 
 
 @dataclass(frozen=True)
 class Block:
-    path: Path  # its name changes with everything that decides its content
     sample: Sample
     start: int
     events: int
     pool: Path
 
+    def __str__(self) -> str:
+        return f"events {self.start} to {self.start + self.events}"
 
-def split_into_blocks(sample: Sample, pool: Path, work_folder: Path) -> list[Block]:
+
+def split_into_blocks(sample: Sample, pool: Path, work_folder: Path) -> list[Shard]:
     """Blocks of about equal cost. They depend on the sample alone, so the number of workers changes no event."""
     size = max(1, BLOCK_COST // (_HARD_EVENT_COST + sum(sample.pileup) // 2))
     inputs = (sample.stream, pool.name, programs.fingerprint("detector.tcl", f"processes/{sample.process}.cmnd"))
     spans = [(start, min(size, sample.events - start)) for start in range(0, sample.events, size)]
-    return [Block(work_folder / f"{digest(inputs, span)}.root", sample, *span, pool) for span in spans]
+    return [Shard(work_folder / f"{digest(inputs, span)}.root", Block(sample, *span, pool)) for span in spans]
 
 
-def simulate_block(block: Block) -> None:
+def simulate_block(block: Block, out: Path) -> None:
     with TemporaryDirectory(prefix="pileup-") as folder:
         events = read_particle_flow(run_detector(block, Path(folder)), block.events)
     if len(events) < block.events:
         raise PileupError(f"Delphes stopped after {len(events)} of {block.events} events. Run the command again.")
-    with atomic_file(block.path, overwrite=True) as staged:
-        write_sample(staged, [events])
+    write_sample(out, [events])
 
 
 def run_detector(block: Block, folder: Path, more_card: str = "") -> Path:

@@ -13,6 +13,7 @@ from pileup.errors import PileupError
 from pileup.outputs import atomic_file
 from pileup.simulation import programs
 from pileup.simulation.settings import Sample, derived_seed
+from pileup.tasks import Shard
 
 CACHED_SIZE = 40_000
 OWN_SIZES = (1_000, 20_000)  # the least and the most
@@ -23,7 +24,6 @@ PART_SIZE = 10_000  # Pythia takes as long to start on minimum bias as to make s
 class PoolPart:
     """One task's share of a pool."""
 
-    path: Path
     collisions: int
     seed: int
 
@@ -46,28 +46,29 @@ class Pool:
         recipe = programs.fingerprint("minimum_bias.cmnd", "pool.tcl")
         return cls(folder / f"{stream}-{size}-{recipe}.pileup", size, stream)
 
-    def parts(self, work_folder: Path) -> list[PoolPart]:
+    def parts(self, work_folder: Path) -> list[Shard]:
         return [
-            PoolPart(
+            Shard(
                 work_folder / f"{self.path.stem}-{start}.root",
-                min(PART_SIZE, self.size - start),
-                derived_seed("pool", self.stream, start),
+                PoolPart(min(PART_SIZE, self.size - start), derived_seed("pool", self.stream, start)),
             )
             for start in range(0, self.size, PART_SIZE)
         ]
 
-    def assemble(self, parts: list[PoolPart]) -> None:
+    def assemble(self, parts: list[Shard]) -> None:
         with atomic_file(self.path, overwrite=True) as staged:
             programs.run(staged.parent, "root2pileup", staged.name, *(str(part.path) for part in parts))
+        for part in parts:
+            part.path.unlink()
 
 
-def make_pool_part(part: PoolPart) -> None:
+def make_pool_part(part: PoolPart, out: Path) -> None:
     card = programs.recipe_text("pool.tcl")
-    with TemporaryDirectory(prefix="pileup-") as folder, atomic_file(part.path, overwrite=True) as staged:
+    with TemporaryDirectory(prefix="pileup-") as folder:
         output = programs.generate(Path(folder), card, "minimum_bias.cmnd", part.collisions, part.seed)
         with uproot.open(output) as file:
             attempts = file["Delphes"]["Event.Number"].array()
         # On Ctrl-C Delphes closes its file and reports success. The last attempt alone may have failed in Pythia.
         if len(attempts) == 0 or attempts[-1, 0] < part.collisions - 2:
             raise PileupError("Delphes stopped early while making the pileup pool. Run the command again.")
-        shutil.move(output, staged)
+        shutil.move(output, out)

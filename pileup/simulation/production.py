@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import uproot
@@ -14,27 +13,23 @@ from pileup.simulation import programs
 from pileup.simulation.blocks import simulate_block, split_into_blocks
 from pileup.simulation.pool import Pool, make_pool_part
 from pileup.simulation.settings import Sample
+from pileup.tasks import Runner, make_shards, successes
 
 _NOTE = "simulation"
 _NOTE_VERSION = 1
 
 
-def produce(sample: Sample, out: Path, workers: int | None, scheduler: str | None) -> None:
+def produce(sample: Sample, out: Path, where: Runner) -> None:
     """Write `sample` to `out`. Finished shards wait in a hidden folder beside it, where a rerun finds them."""
     work_folder = out.absolute().with_name(f".{out.name}.shards")
     pool = Pool.for_sample(sample, work_folder)
     blocks = split_into_blocks(sample, pool.path, work_folder)
-
-    def run(function, tasks, description):
-        with ThreadPoolExecutor(2) as threads:
-            list(threads.map(function, [task for task in tasks if not task.path.exists()]))
-
     if not pool.path.exists():
         log.info("Making a pool of %d pileup collisions.", pool.size)
         parts = pool.parts(work_folder)
-        run(make_pool_part, parts, "Pileup pool")
+        successes(make_shards(where, make_pool_part, parts, "Pileup pool"))
         pool.assemble(parts)
-    run(simulate_block, blocks, out.name)
+    successes(make_shards(where, simulate_block, blocks, out.name))
     with atomic_file(out, overwrite=True) as staged:
         join_samples(staged, [block.path for block in blocks], {_NOTE: _provenance(sample)})
     shutil.rmtree(work_folder)

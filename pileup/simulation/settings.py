@@ -1,6 +1,5 @@
 """What to simulate: one sample, or a set of named ones."""
 
-import hashlib
 import re
 from importlib.resources import files
 from pathlib import Path
@@ -10,15 +9,12 @@ from pydantic import Field, field_validator, model_validator
 
 from pileup.errors import unknown_name
 from pileup.settings import Settings
+from pileup.tasks import digest
 
 RECIPES = Path(str(files("pileup.data_prep"))) / "simulation"
 MAX_PILEUP = 500
 MAX_EVENTS = 10_000_000
 MAX_POOL = 1_000_000
-
-
-def digest(*parts: object) -> str:
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
 
 
 def derived_seed(*parts: object) -> int:

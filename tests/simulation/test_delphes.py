@@ -44,7 +44,7 @@ def assert_same_events(path, other):
 def detector_output(reference, folder, more_card="", **changes):
     sample = Sample.parse(SETTINGS | changes)
     (pool,) = reference.parent.glob("cache/*.pileup")
-    return blocks.run_detector(blocks.Block(folder / "unused", sample, 0, sample.events, pool), folder, more_card)
+    return blocks.run_detector(blocks.Block(sample, 0, sample.events, pool), folder, more_card)
 
 
 def test_output_has_the_papers_columns_and_nothing_is_left_behind(reference):
@@ -117,7 +117,7 @@ def test_an_interrupted_run_resumes_and_a_finished_one_is_kept(reference, tmp_pa
         patch.setattr(production, "join_samples", interrupt)
         pileup.simulate(out=out, **SETTINGS)
     assert not out.exists()
-    monkeypatch.setattr(programs, "run", interrupt)
+    monkeypatch.setattr(production, "simulate_block", None)
     for _ in range(2):
         pileup.simulate(out=out, **SETTINGS)
         assert_same_events(out, reference)
@@ -133,7 +133,7 @@ def test_dask_workers_give_the_same_events(reference, tmp_path):
 def test_pools_are_shared_by_name_only(tmp_path):
     def seeds(**changes):
         pool = Pool.for_sample(Sample.parse(SETTINGS | {"pool_size": 30_000} | changes), tmp_path)
-        return [part.seed for part in pool.parts(tmp_path)]
+        return [part.task.seed for part in pool.parts(tmp_path)]
 
     assert seeds() == seeds(seed=2, process="zvv")
     assert len({*seeds(), *seeds(pool="test"), *seeds(pool="own"), *seeds(pool="own", seed=2)}) == 12
@@ -143,7 +143,7 @@ def test_a_pool_part_cut_short_is_not_kept(reference, tmp_path, monkeypatch):
     cut_short = detector_output(reference, tmp_path, pileup=0, events=1)
     monkeypatch.setattr(programs, "generate", lambda *_: cut_short)
     with pytest.raises(PileupError, match="stopped early"):
-        make_pool_part(PoolPart(tmp_path / "part.root", collisions=100, seed=1))
+        make_pool_part(PoolPart(collisions=100, seed=1), tmp_path / "part.root")
     assert not (tmp_path / "part.root").exists()
 
 
