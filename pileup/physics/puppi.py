@@ -44,11 +44,12 @@ class Puppi(Rule):
     endcap: Cut = Cut(1.7, 0.08)
     forward: Cut = Cut(2.0, 0.08)
     min_weight: float = 0.01
+    reference_eta: float = 2.0  # OC tracks up to here show what pileup looks like
 
     name: ClassVar[str] = "puppi"
 
     def __call__(self, events: Events, /) -> Weights:
-        return self.cut(events, measure_shapes(events))
+        return self.cut(events, measure_shapes(events, self.reference_eta))
 
     def cut(self, events: Events, shapes: Shapes) -> Weights:
         """Apply the cuts to shapes measured earlier."""
@@ -61,13 +62,14 @@ class Puppi(Rule):
         return Weights(shapes.score, weight)
 
 
-def measure_shapes(events: Events) -> Shapes:
+def measure_shapes(events: Events, reference_eta: float) -> Shapes:
     """Compare each neutral's α with that of the event's OC tracks."""
-    central = np.abs(events.eta) < TRACKER_ETA
+    abs_eta = np.abs(events.eta)
+    central = abs_eta < TRACKER_ETA
     leading, other = events.vertex == int(Vertex.LC), events.vertex == int(Vertex.OC)
-    unsettled, pileup = ~(leading | other), other & central
+    unsettled, pileup = ~(leading | other), other & (abs_eta < reference_eta)
     rows = np.flatnonzero(unsettled)
-    abs_eta = np.abs(events.eta[rows])
+    abs_eta = abs_eta[rows]
     region = (abs_eta >= TRACKER_ETA).view(np.int8) + (abs_eta >= FORWARD_CALORIMETER_ETA).view(np.int8)
     weight = leading.astype(np.float32)
     score = weight.copy()
