@@ -1,7 +1,9 @@
 """StruRW: weight source messages so that each class's neighbourhood looks as it does in the target."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -9,6 +11,7 @@ from pydantic import Field
 from torch import Tensor
 
 from pileup.adaptation.parts import Domain, Reweighter, Run
+from pileup.adaptation.resampling import resampled_weights
 from pileup.errors import PileupError
 from pileup.events import Array
 from pileup.graphs.blocks import Average, BlockCounts
@@ -24,6 +27,7 @@ class StruRWSettings(Settings):
     average: Average = "pooled"
     ratio: Literal["neighbourhood", "density"] = "neighbourhood"
     labels: Literal["pseudo", "charged", "oracle"] = "charged"
+    resample: bool = True  # draw whole messages by the neighbourhood ratio; the density ratio is applied as published
 
 
 def message_weights(source: BlockCounts, target: BlockCounts, settings: StruRWSettings) -> Array:
@@ -60,6 +64,7 @@ class StruRW(Reweighter):
         self.settings, self.classes, self.first_epoch = settings, classes, settings.start
         self.register_buffer("table", torch.ones(classes, classes))
         self.register_buffer("densities", torch.full((2, classes, classes), torch.nan))
+        self._resampled: WeakKeyDictionary[Graph, Graph] = WeakKeyDictionary()
 
     def begin_epoch(self, run: Run) -> None:
         since_start = run.epoch - self.settings.start
@@ -75,6 +80,7 @@ class StruRW(Reweighter):
         table = self.table.new_tensor(message_weights(source, target, self.settings))
         if not torch.equal(table, self.table):
             self.table = table
+            self._resampled.clear()
         self.densities = table.new_tensor(np.array([side.density(self.settings.average) for side in (source, target)]))
 
     def _count(self, domain: Domain, labels_of: Callable[[Graph], Array]) -> BlockCounts:
@@ -89,7 +95,14 @@ class StruRW(Reweighter):
         return BlockCounts.join(map(count, domain))
 
     def forward(self, graph: Graph) -> Graph:
-        return graph.with_class_weights(self.table)
+        if self.settings.ratio == "density" or not self.settings.resample:
+            return graph.with_class_weights(self.table)
+        if graph not in self._resampled:
+            edges, table = graph.adjacency, self.table.cpu().numpy()
+            counts = graph.tensor(resampled_weights(table, graph.labels, edges.indptr, edges.senders, edges.receivers))
+            weights = counts if graph.edge_weight is None else counts * graph.edge_weight
+            self._resampled[graph] = replace(graph, edge_weight=weights)
+        return self._resampled[graph]
 
     def findings(self) -> dict[str, object]:
         source, target = (

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from pydantic import Field, PositiveInt
@@ -19,6 +19,8 @@ from pileup.settings import Settings
 class Architecture(Settings):
     widths: tuple[PositiveInt, ...] = Field((50, 50), min_length=1)
     dropout: float = Field(0.1, ge=0, lt=1)
+    activation: Literal["relu", "tanh"] = "relu"  # not for pileupnet
+    heads: PositiveInt = 1  # of gat
 
 
 class Output(NamedTuple):
@@ -59,7 +61,8 @@ class Network(nn.Module):
 
     def fit_inputs(self, graph: Graph) -> None:
         """Learn the scale of the features from a sample, before training."""
-        self.standardise.fit(graph.x)
+        if len(graph.x):
+            self.standardise.fit(graph.x)
 
     @property
     def device(self) -> torch.device:
@@ -103,6 +106,15 @@ BACKBONES: dict[str, Backbone | tuple[str, str]] = {
     "pileupnet": ("pileupnet", "PileupNet"),
     "gcn": ("convolution", "GCN"),
     "sage": ("convolution", "SAGE"),
+    "gcn-root": ("convolution", "RootedGCN"),
+    "gcn-loops": ("smoothing", "LoopedGCN"),
+    "sgc": ("smoothing", "SGC"),
+    "appnp": ("smoothing", "APPNP"),
+    "mlp": ("layers", "MLP"),
+    "gat": ("attention", "GAT"),
+    "udagcn": ("two_views", "TwoViews"),
+    "dgi": ("infomax", "DGI"),
+    "deepwalk": ("walks", "DeepWalk"),
 }
 
 

@@ -1,0 +1,25 @@
+import pytest
+from toys import toy_events
+
+import pileup
+from pileup.adaptation.priors import Census
+
+
+def test_tracks_tell_the_neutrals_proportions():
+    source, target = toy_events(200, pileup=3), toy_events(200, pileup=40, seed=1)
+    estimate = Census.of(source).carried_to(target.without_truth())
+    assert estimate.neutrals == pytest.approx(Census.of(target).neutrals, rel=0.08)
+    assert estimate.neutrals < Census.of(source).neutrals / 4
+
+
+@pytest.mark.parametrize("method", ["erm", "strurw-erm", "remix"])
+@pytest.mark.parametrize("balanced", [False, True])
+def test_weights_are_calibrated_on_the_target(method, balanced):
+    target = toy_events(40, pileup=30, seed=1)
+    model = pileup.train(toy_events(40, pileup=3), target, method=method, model="sage", balanced=balanced, epochs=2)
+    scored, (score, weight) = target.central & target.neutral, model(target)
+    assert weight[scored].mean() == pytest.approx(target.truth.share[scored].mean(), rel=0.2)
+    if balanced:  # the score keeps equal priors
+        assert model.calibration.score == 0
+    else:
+        assert score[scored].mean() == pytest.approx(target.truth.is_lc[scored].mean(), rel=0.2)

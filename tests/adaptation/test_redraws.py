@@ -1,0 +1,71 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from toys import toy_events
+
+import pileup
+from pileup.adaptation.masked_charged import MaskedCharged
+from pileup.adaptation.remix import remix, thin_pileup
+from pileup.adaptation.track_errors import spoil_tracks
+from pileup.events import Kind, Truth, Vertex
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("level", [0, 3, 12, 90])
+def test_remix_reaches_the_level_and_keeps_the_leading_collision(level, rng):
+    events = toy_events(40, pileup=10)
+    mixed = remix(events, np.full(len(events), float(level)), rng)
+    assert mixed.pileup_level().mean() == pytest.approx(level, rel=0.05)
+    before, after = (side.select(side.truth.is_lc) for side in (events, mixed))
+    for column in ("offsets", "pt", "eta", "phi"):
+        np.testing.assert_array_equal(getattr(before, column), getattr(after, column))
+    assert np.abs(mixed.phi).max() <= np.float32(np.pi)
+
+
+def test_remix_follows_a_distribution_of_levels(rng):
+    levels = np.tile([5.0, 80.0], 20)
+    np.testing.assert_allclose(remix(toy_events(40), levels, rng).pileup_level(), levels, atol=3)
+
+
+def test_a_tower_that_loses_its_pileup_keeps_its_lc_energy(rng):
+    events = toy_events(1)
+    share = np.where(events.neutral, 0.25, events.truth.share).astype(np.float32)
+    thinned = thin_pileup(replace(events, truth=Truth(share > 0.5, share)), np.zeros(1), rng)
+    np.testing.assert_allclose(thinned.pt, (events.pt * share)[share > 0])
+    assert thinned.truth.is_lc.all() and (thinned.truth.share == 1).all()
+
+
+def test_remix_refuses_a_source_without_pileup(rng):
+    with pytest.raises(pileup.PileupError, match="no pileup tracks"):
+        remix(toy_events(3, pileup=0), np.full(3, 50.0), rng)
+
+
+def test_spoiled_tracks_come_at_their_rates(rng):
+    events = toy_events(100)
+    spoiled = spoil_tracks(events, 0.05, 0.1, rng)
+    before, after = (side.vertex[~events.neutral] for side in (events, spoiled))
+    assert np.mean(after == 1 - before) == pytest.approx(0.05, abs=0.01)
+    assert np.mean(after == Vertex.UNASSOCIATED) == pytest.approx(0.1, abs=0.01)
+    assert (spoiled.vertex[events.neutral] == Vertex.NEUTRAL).all()
+
+
+def test_masked_tracks_look_neutral_and_alone_carry_labels(rng):
+    events = toy_events(20).without_truth()
+    masked = MaskedCharged(1).transform(events, rng)
+    labelled = np.isfinite(masked.truth.share)
+    np.testing.assert_array_equal(labelled, masked.neutral & ~events.neutral)
+    np.testing.assert_array_equal(masked.truth.is_lc[labelled], events.vertex[labelled])
+    assert set(masked.kind[labelled]) == {Kind.PHOTON, Kind.NEUTRAL_HADRON}
+    assert (masked.vertex[labelled] == Vertex.NEUTRAL).all()
+
+
+def test_masked_charged_learns_neutrals_from_files_without_truth():
+    model = pileup.train(toy_events(30).without_truth(), method="masked-charged", epochs=4)
+    test = toy_events(10, seed=1)
+    scored = test.central & test.neutral
+    assert np.mean((model(test).score > 0.5)[scored] == test.truth.is_lc[scored]) > 0.93

@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+import torch
+from toys import toy_events
+
+import pileup
+from pileup.adaptation.resampling import resampled_weights
+from pileup.adaptation.strurw import StruRWSettings, message_weights
+from pileup.graphs.blocks import BlockCounts
+
+
+def counts(messages, nodes):
+    return BlockCounts(np.array([messages]), np.array([nodes]), np.array([nodes]))
+
+
+# Four neighbours each. The target has ten times the OC nodes.
+SOURCE, TARGET = counts([[30, 10], [20, 20]], [10, 10]), counts([[390, 10], [30, 10]], [100, 10])
+
+
+def weights(source=SOURCE, **settings):
+    return message_weights(source, TARGET, StruRWSettings.parse(settings))
+
+
+def test_ratios_by_hand():
+    np.testing.assert_allclose(weights(), [[1.3, 0.1], [1.5, 0.5]])
+    np.testing.assert_allclose(weights(ratio="density"), [[0.13, 0.1], [0.15, 0.5]])
+    np.testing.assert_allclose(weights(**{"lambda": 0.5}), [[1.15, 0.55], [1.25, 0.75]])
+
+
+def test_an_undefined_cell_resets_only_itself():
+    np.testing.assert_allclose(weights(counts([[40, 0], [20, 20]], [10, 10])), [[0.975, 1], [1.5, 0.5]])
+
+
+def test_resampling_keeps_every_degree_and_follows_the_weights():
+    rows = 1000  # each is an LC node that hears from itself (an empty slot), one LC node and three OC nodes
+    labels, senders = np.array([1, 1, 0]), np.tile([0, 1, 2, 2, 2], rows)
+    table = np.array([[1.0, 1.0], [0.5, 2.0]])
+    counts = resampled_weights(table, labels, np.arange(rows + 1) * 5, senders, np.zeros(rows, int)).reshape(rows, 5)
+    assert (counts == counts.round()).all() and (counts[:, 1:].sum(axis=1) == 4).all()
+    np.testing.assert_allclose(counts[:, 1:].mean(axis=0), np.array([2, 0.5, 0.5, 0.5]) * 4 / 3.5, atol=0.01)
+
+
+def train(method, model="sage", source=None, **strurw):
+    source = toy_events(6, pileup=3) if source is None else source
+    target = toy_events(4, pileup=20, seed=1)
+    return pileup.train(source, target, method=method, model=model, epochs=3, strurw={"start": 1} | strurw)
+
+
+def same_network(one, other):
+    return all(map(torch.equal, one.network.state_dict().values(), other.network.state_dict().values()))
+
+
+@pytest.mark.parametrize("model", ["gcn", "sage", "pileupnet"])
+def test_lambda_zero_is_erm_and_lambda_one_is_not(model):
+    erm = train("erm", model)
+    assert same_network(erm, train("strurw-erm", model, **{"lambda": 0}))
+    assert not same_network(erm, train("strurw-erm", model))
+
+
+@pytest.mark.parametrize("average", ["mean", "pooled"])
+def test_events_without_lc_neutrals_leave_the_weights_defined(average):
+    events = toy_events(6, pileup=3)
+    source = events.select(~(events.truth.is_lc & events.neutral & (events.event_index < 4)))
+    table = train("strurw-erm", source=source, average=average, labels="oracle").provenance["edge_statistics"][
+        "weights"
+    ]
+    assert table[0][1] < 1 < table[0][0]  # more pileup: fewer LC senders, more OC ones
+    assert np.isfinite(table).all() and 1 not in np.array(table)
+
+
+def test_only_the_oracle_is_marked():
+    assert train("strurw-erm", labels="oracle").provenance["used_target_truth"] == ["strurw.labels=oracle"]
+    assert train("strurw-erm", labels="pseudo").provenance["used_target_truth"] == []
