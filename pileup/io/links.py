@@ -128,7 +128,7 @@ def _read_links(leaf: Any, start: int, stop: int) -> tuple[Array, Array]:
 
 
 @njit(cache=True, inline="always")
-def _low_three_bytes(raw: Array, word: int) -> int:
+def _low_three_bytes(raw: Array, word: Any) -> Any:
     return (np.int64(raw[word + 1]) << 16) | (np.int64(raw[word + 2]) << 8) | np.int64(raw[word + 3])
 
 
