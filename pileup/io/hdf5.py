@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +89,7 @@ class ConvertedFile(EventFile):
         super().__init__(path, truth, generated)
         self._file: Any = None
         self._datasets: dict[str, h5py.Dataset] = {}
-        with reading(path):
+        with reading(path), closing(self):
             file = self._open()
             if file.attrs.get("format") != FORMAT:
                 raise PileupError("this HDF5 file is no finished output of `pileup convert`. Convert the ROOT file.")
@@ -99,7 +99,6 @@ class ConvertedFile(EventFile):
             self._stored = {f"{key}/{name}" for key in file if key != "files" for name in file[key]}
             self._origins = np.array(file["files"].asstr()[:], object)
             self._why_converted_without = str(file.attrs["why_no_truth"])
-        self.close()
 
     def _open(self) -> h5py.File:
         if self._file is None and "://" in self.name:

@@ -1,0 +1,76 @@
+import shutil
+import subprocess
+
+import awkward as ak
+import numpy as np
+import pytest
+import uproot
+from ntuples import pf_branches, write_tree
+from toys import toy_events
+
+import pileup
+from pileup.events import Vertex, Weights
+from pileup.io import files
+
+EVENTS = toy_events(12).select(toy_events(12).event_index != 4)
+NUMBERS = {"run": np.full(12, 7, np.uint32), "event": np.arange(12, dtype=np.uint64) + 2**63}
+
+
+def echo(events):
+    return Weights(events.eta, events.pt)
+
+
+@pytest.fixture
+def toy(tmp_path):
+    return write_tree(tmp_path / "toy.root", pf_branches(EVENTS) | NUMBERS)
+
+
+def test_the_tree_follows_the_input_particle_by_particle(toy, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "CHUNK_PARTICLES", 700)
+    with uproot.open({pileup.apply(echo, toy, tmp_path / "w.root"): "Pileup"}) as tree:
+        assert tree.classname == "TTree"
+        written = tree.arrays()
+    for found in (written, pileup.apply(echo, toy), pileup.apply(echo, pileup.convert(toy, tmp_path / "a.h5"))):
+        assert found.score.tolist() == pf_branches(EVENTS)["PF_Eta"].tolist()
+        assert found.weight.tolist() == pf_branches(EVENTS)["PF_PT"].tolist()
+        assert (found.run.tolist(), found.event.tolist()) == (NUMBERS["run"].tolist(), NUMBERS["event"].tolist())
+
+
+def test_files_with_and_without_event_numbers_mix(toy, tmp_path):
+    plain = write_tree(tmp_path / "plain.root", pf_branches(EVENTS))
+    with uproot.open({pileup.apply("chs", [toy, plain], tmp_path / "w.root"): "Pileup"}) as tree:
+        assert tree.num_entries == 24 and "run" not in tree
+
+
+def test_only_the_truth_weighter_sees_truth(toy):
+    np.testing.assert_array_equal(ak.flatten(pileup.apply("truth", toy).weight), EVENTS.truth.share)
+    seen = []
+    pileup.apply(lambda events: seen.append(events.truth) or echo(events), toy)
+    assert seen == [None]
+    with pytest.raises(pileup.PileupError, match="needs truth.*IsPU"):
+        pileup.apply("truth", pf_branches(EVENTS, IsPU=None))
+
+
+def test_cautions_are_asked_once_a_file_and_told_once(toy, monkeypatch, caplog):
+    monkeypatch.setattr(files, "CHUNK_PARTICLES", 700)
+    asked = []
+    monkeypatch.setattr(echo, "cautions", lambda events: asked.append(events) or ["Unfamiliar."], raising=False)
+    pileup.apply(echo, [toy, toy])
+    assert len(asked) == 2 and caplog.messages == ["Unfamiliar."]
+
+
+def test_weights_that_are_not_finite_are_never_written(toy, tmp_path):
+    with pytest.raises(pileup.PileupError, match="toy.root.*finite"):
+        pileup.apply(lambda events: Weights(events.pt, events.pt * np.nan), toy, tmp_path / "w.root")
+    assert list(tmp_path.iterdir()) == [toy]
+
+
+@pytest.mark.skipif(not shutil.which("root"), reason="ROOT is not on PATH")
+def test_root_accepts_the_tree_as_a_friend(toy, tmp_path):
+    pileup.apply("chs", toy, tmp_path / "w.root")
+    script = (
+        'TChain t("Delphes"); t.Add("toy.root"); t.AddFriend("Pileup", "w.root");'
+        'printf("kept %lld\\n", t.Draw("PF_PT", "Pileup.weight > 0.5 && PF_PT > 1", "goff"));'
+    )
+    shown = subprocess.run(["root", "-l", "-b", "-q", "-e", script], cwd=tmp_path, capture_output=True, text=True)
+    assert f"kept {np.count_nonzero((EVENTS.vertex != Vertex.OC) & (EVENTS.pt > 1))}\n" in shown.stdout, shown.stderr

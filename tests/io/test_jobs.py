@@ -1,0 +1,129 @@
+"""Shards, Dask, and work that is cut short."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import h5py
+import numpy as np
+import pytest
+import uproot
+from ntuples import assert_same_particles, pf_branches, write_tree
+from toys import toy_events
+
+import pileup
+from pileup.events import Weights
+from pileup.io import jobs
+
+EVENTS = toy_events(18)
+
+
+@pytest.fixture
+def inputs(tmp_path):
+    return [write_tree(tmp_path / f"in{n}.root", pf_branches(EVENTS[6 * n : 6 * n + 6])) for n in range(3)]
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address="127.0.0.1:0") as cluster:
+        yield cluster.scheduler_address
+
+
+def written(folder):
+    return {(path.stat().st_ino, path.stat().st_mtime_ns) for path in folder.iterdir()}
+
+
+def test_a_rerun_redoes_only_what_changed(inputs, tmp_path):
+    out = pileup.convert(inputs[1:], tmp_path / "shards")
+    before = written(out)
+    assert len(before) == 2 and before < written(pileup.convert(inputs, out))
+    before = written(out)
+    write_tree(inputs[1], pf_branches(EVENTS[6:8]))
+    assert len(written(pileup.convert(inputs, out)) & before) == 2
+    assert_same_particles(pileup.read(out), EVENTS[np.r_[:8, 12:18]])
+
+
+def test_other_settings_replace_shards_only_when_asked(inputs, tmp_path):
+    out = pileup.convert(inputs, tmp_path / "shards")
+    with pytest.raises(pileup.PileupError, match="other inputs or settings"):
+        pileup.convert(inputs, out, k=3)
+    summary = pileup.inspect(pileup.convert(inputs, out, k=3, overwrite=True))
+    assert (summary.events, summary.graph["k"]) == (18, 3)
+
+
+def test_a_range_is_cut_across_files_and_shards(inputs, tmp_path, monkeypatch):
+    monkeypatch.setattr(jobs, "SHARD_PARTICLES", 1000)
+    out = pileup.convert(inputs, tmp_path / "shards", entries="5:13")
+    assert len(written(out)) == 4
+    assert_same_particles(pileup.read(out), EVENTS[5:13])
+
+
+def test_failed_files_are_listed_and_the_rest_is_kept(inputs, tmp_path):
+    inputs[0].write_bytes(b"")
+    write_tree(inputs[2], pf_branches(EVENTS, PT=EVENTS.pt * np.nan))
+    out = tmp_path / "shards"
+    with pytest.raises(pileup.PileupError, match=r"(?s)2 failures.*in0.root.*empty.*in2.root.*NaN"):
+        pileup.convert(inputs, out)
+    with pytest.raises(pileup.PileupError, match="not all of its shards"):
+        pileup.read(out)
+    before = written(out)
+    assert written(pileup.convert(inputs[1], out)) < before
+    assert_same_particles(pileup.read(out), EVENTS[6:12])
+
+
+def test_dask_converts_to_the_same_arrays(inputs, tmp_path, scheduler):
+    local = pileup.convert(inputs, tmp_path / "local.h5")
+    remote = pileup.convert(inputs, tmp_path / "remote.h5", scheduler=scheduler)
+    with h5py.File(local) as one, h5py.File(remote) as other:
+        for name in ["files", *(f"{group}/{name}" for group in one if group != "files" for name in one[group])]:
+            np.testing.assert_array_equal(one[name], other[name])
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_dask_applies_the_same_weights_when_a_worker_is_killed(inputs, tmp_path, scheduler):
+    fuse = tmp_path / "fuse"
+
+    def weighter(events):
+        if events.info["file"][0].endswith("in1.root") and fuse.exists():
+            fuse.unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return Weights(events.eta, events.pt)
+
+    local = pileup.apply(weighter, inputs, tmp_path / "local.root")
+    fuse.touch()
+    remote = pileup.apply(weighter, inputs, tmp_path / "remote.root", scheduler=scheduler)
+    assert not fuse.exists()
+    with uproot.open({local: "Pileup"}) as one, uproot.open({remote: "Pileup"}) as other:
+        assert one.arrays().tolist() == other.arrays().tolist()
+
+
+def run_over_earlier_output(setup, arguments, out):
+    out.write_text("earlier")
+    script = f"import os, resource\n{setup}\nfrom pileup.cli import main\nmain()"
+    command = [sys.executable, "-c", script, *arguments, "--out", out, "--overwrite"]
+    result = subprocess.run(command, capture_output=True, text=True)
+    assert out.read_text() == "earlier"
+    return result
+
+
+@pytest.mark.parametrize(("command", "name"), [(["convert"], "out.h5"), (["apply", "truth"], "out.root")])
+def test_a_full_disk_gives_one_message_and_no_output(inputs, tmp_path, command, name):
+    limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))"
+    pileup.convert(EVENTS, tmp_path / "compiled.h5")  # numba could not write its cache under the limit
+    result = run_over_earlier_output(limit, [*command, *inputs], tmp_path / name)
+    assert result.returncode == 1 and result.stderr.startswith("Error: Cannot write") and result.stderr.count("\n") == 1
+    assert not list(tmp_path.glob(".*"))
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_signal_midway_leaves_nothing_that_looks_whole(inputs, tmp_path, number):
+    setup = f"from pileup.io import hdf5; hdf5.Writer.finish = lambda _: os.kill(os.getpid(), {int(number)})"
+    result = run_over_earlier_output(setup, ["convert", *inputs], tmp_path / "out.h5")
+    assert result.returncode != 0 and "Traceback" not in result.stderr
+    leftovers = list(tmp_path.glob(".*/*"))
+    assert len(leftovers) == (number == signal.SIGKILL)
+    for leftover in leftovers:
+        with pytest.raises(pileup.PileupError):
+            pileup.read(leftover)
