@@ -38,12 +38,12 @@ class JetTally:
         for reference, residuals in by_reference.items():
             self._parts[reference][region][setting].append(residuals)
 
-    def drop(self, reference: str) -> None:
-        self._parts.pop(reference, None)
-
-    def measurements(self, bootstrap: Bootstrap) -> Iterator[Measurement]:
-        recoils = self._has_recoil()
-        for reference, regions in self._parts.items():
+    def measurements(self, bootstrap: Bootstrap, references: list[str] | None = None) -> Iterator[Measurement]:
+        """Every figure against the given references, by default all."""
+        references = list(self._parts) if references is None else references
+        recoils = "generator" in references and self._has_recoil()
+        for reference in references:
+            regions = self._parts[reference]
             joined = {
                 region: [Residuals.concatenate(parts) for parts in settings.values()]
                 for region, settings in regions.items()
@@ -59,9 +59,9 @@ class JetTally:
 
     def _has_recoil(self) -> bool:
         """Whether the visible generator particles often fail to balance, as in Z(νν)."""
-        regions = self._parts.get("generator", {})
+        regions = self._parts["generator"]
         sums = [np.concatenate([part.events["reference"] for part in settings[0]]) for settings in regions.values()]
-        return bool(sums) and bool(np.mean(np.abs(np.sum(sums, axis=0)) > MIN_RECOIL) > _MIN_RECOILING_SHARE)
+        return bool(np.mean(np.abs(np.sum(sums, axis=0)) > MIN_RECOIL) > _MIN_RECOILING_SHARE)
 
 
 def _choose(

@@ -99,15 +99,16 @@ def best(name: str, candidates: Iterable[Residuals]) -> int:
 
 
 @np.errstate(divide="ignore", invalid="ignore")
-def profiles(name: str, residuals: Residuals, bootstrap: Bootstrap) -> dict[str, list[dict[str, Any]]]:
-    """The same figures in bins of the reference's pT and of pileup."""
+def profiles(name: str, residuals: Residuals, bootstrap: Bootstrap) -> dict[str, dict[str, Any]]:
+    """Each figure of `measure` in bins of the reference's pT and of pileup."""
     table = QUANTITIES[name].entries(residuals)
-    result: dict[str, list[dict[str, Any]]] = {}
+    result: dict[str, dict[str, Any]] = {}
     for variable, edges in ("pt", JET_PT_EDGES), ("pileup", PILEUP_EDGES):
         for low, high in pairwise(edges) if variable in table else ():
             inside = (table[variable] >= low) & (table[variable] < high)
             if inside.sum() >= MIN_ENTRIES:
                 figures = QUANTITIES[name].figures({key: column[inside] for key, column in table.items()}, bootstrap)
-                point = describe_bin(low, high, table[variable][inside].mean()) | estimates(figures)
-                result.setdefault(f"by_{variable}", []).append(point)
+                for figure, estimate in estimates(figures).items():
+                    point = describe_bin(low, high, table[variable][inside].mean()) | estimate
+                    result.setdefault(figure, {}).setdefault(f"by_{variable}", []).append(point)
     return result

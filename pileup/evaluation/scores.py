@@ -1,6 +1,5 @@
 """Histograms of one weighter's scores on neutrals, filled chunk by chunk."""
 
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -100,16 +99,13 @@ class ScoreTally:
         result["score_calibration"] = _calibration(counts.sum(0), (priors * self.score_sums).sum(0), counts[1])
         result["weight_calibration"] = _calibration(*self.weight_sums)
         for name, edges in _PROFILES.items():
-            result[f"by_{name}"] = self._profile(name, edges, bootstrap, balanced)
+            histogram = self.profiles[name]
+            for i, by_class in enumerate(histogram.counts.sum(axis=(1, 3))):
+                if by_class.min() >= _MIN_PER_CLASS:
+                    place = describe_bin(edges[i], edges[i + 1], self.variable_sums[name][i] / by_class.sum())
+                    for figure, estimate in histogram.figures(i, bootstrap, balanced).items():
+                        result[figure].setdefault(f"by_{name}", []).append(place | estimate)
         return result
-
-    def _profile(self, name: str, edges: Sequence[float], bootstrap: Bootstrap, balanced: bool) -> list[dict[str, Any]]:
-        histogram, sums = self.profiles[name], self.variable_sums[name]
-        return [
-            describe_bin(edges[i], edges[i + 1], sums[i] / by_class.sum()) | histogram.figures(i, bootstrap, balanced)
-            for i, by_class in enumerate(histogram.counts.sum(axis=(1, 3)))
-            if by_class.min() >= _MIN_PER_CLASS
-        ]
 
 
 def _roc(oc: Array, lc: Array) -> dict[str, list[float | None]]:
