@@ -20,6 +20,8 @@ _HOMES = {
     "inspect": "api.inspect",
     "load": "api.load",
     "read": "api.read",
+    "register_backbone": "api.register",
+    "register_method": "api.register",
     "reproduce": "api.reproduce",
     "shift": "api.shift",
     "simulate": "api.simulate",

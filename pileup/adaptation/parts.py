@@ -66,6 +66,11 @@ class Step:
     def target_output(self) -> Output:
         return self.run.network(self.target)
 
+    @property
+    def target_embedding(self) -> Tensor:
+        """Spares the classifier, which some backbones follow with propagation."""
+        return self.target_output.embedding if "target_output" in vars(self) else self.run.network.embed(self.target)
+
 
 class Part(nn.Module):
     """Parameters are trained with the network's. State that outlives an epoch belongs in buffers, to be resumed."""

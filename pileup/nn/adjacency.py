@@ -41,6 +41,12 @@ class Adjacency:
     def edge_receivers(self) -> Array:
         return np.repeat(self.receivers, self.degrees)
 
+    def to_scipy(self) -> scipy.sparse.csr_array:
+        """A, by [receiver, sender], without the self-loops that mark empty slots."""
+        receivers, shape = self.edge_receivers, (self.nodes, self.nodes)
+        real = receivers != self.senders
+        return scipy.sparse.csr_array((np.ones(real.sum(), np.float32), (receivers[real], self.senders[real])), shape)
+
     def normalised(self, normalisation: Normalisation) -> Array:
         """Each edge's coefficient, from unweighted degrees."""
         inverse = 1 / np.maximum(self.degrees, 1).astype(np.float32)
@@ -85,6 +91,23 @@ class SparseMatrix:
         return SparseMatrix(
             pattern, edge_values if pattern.edges is None else edge_values.index_select(0, pattern.edges)
         )
+
+    @staticmethod
+    def from_scipy(matrix: scipy.sparse.csr_array, device: torch.device) -> "SparseMatrix":
+        values = torch.as_tensor(matrix.data, dtype=torch.float32, device=device)
+        return SparseMatrix(Pattern(matrix.indptr, matrix.indices, None, matrix.shape[1], device), values)
+
+    @staticmethod
+    def looped(adjacency: Adjacency, device: torch.device, weights: Array | None = None) -> "SparseMatrix":
+        """D^-½ (A + I) D^-½, where A holds `weights` or ones. The loops are numbered after the edges."""
+        nodes = np.arange(adjacency.nodes)
+        receivers, senders = np.r_[adjacency.edge_receivers, nodes], np.r_[adjacency.senders, nodes]
+        values = np.ones(len(senders)) if weights is None else np.r_[weights, np.ones(len(nodes))]
+        root = np.bincount(receivers, values) ** -0.5
+        order = np.argsort(receivers, kind="stable")
+        pattern = Pattern(offsets_from(np.bincount(receivers)), senders[order], order, len(nodes), device)
+        values = values * root[receivers] * root[senders]
+        return SparseMatrix.gather(pattern, torch.as_tensor(values, dtype=torch.float32, device=device))
 
     @cached_property
     def transposed(self) -> "SparseMatrix":

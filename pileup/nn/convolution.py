@@ -1,35 +1,52 @@
 """GCN and SAGE, with edge weights applied after degree normalisation."""
 
-from itertools import pairwise
-
 import torch
 from torch import Tensor, nn
 from torch_geometric.nn import MessagePassing
 
 from pileup.nn.adjacency import Normalisation
-from pileup.nn.dropout import Dropout
 from pileup.nn.graph import Graph
-from pileup.nn.network import Architecture, Network
+from pileup.nn.layers import Features, Linear, Stack, glorot
+from pileup.nn.network import Architecture
 
 
 class Convolution(MessagePassing):
-    """A layer in two stages: aggregate the neighbours, then combine them with the node's own state."""
+    """h'_v = b + W₀ h_v + the weighted sum of the neighbours' W h_u."""
 
     normalisation: Normalisation
 
-    def forward(self, h: Tensor, graph: Graph, outputs_only: bool = False) -> Tensor:
-        own = graph.at_outputs(h) if outputs_only else h
-        return self.combine(own, self.gather(h, graph, outputs_only))
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.neighbours = Linear(inputs, outputs, bias=False)
+        self.root = Linear(inputs, outputs)
 
-    def gather(self, h: Tensor, graph: Graph, outputs_only: bool = False) -> Tensor:
-        """The weighted sum of the neighbours' transformed states. The sparse product takes the narrower side."""
+    def forward(self, h: Features, graph: Graph, outputs_only: bool = False) -> Tensor:
+        return self.gather(h, graph, outputs_only) + self.own(h, graph, outputs_only)
+
+    def gather(self, h: Features, graph: Graph, outputs_only: bool = False) -> Tensor:
+        """The neighbours' term. The sparse product takes the narrower side."""
         matrix = graph.matrix(self.normalisation, outputs_only)
-        if self.neighbours.in_features <= self.neighbours.out_features:
+        if isinstance(h, Tensor) and self.neighbours.in_features <= self.neighbours.out_features:
             return self.neighbours(matrix @ h)
         return matrix @ self.neighbours(h)
 
-    def combine(self, own: Tensor, gathered: Tensor) -> Tensor:
-        raise NotImplementedError
+    def own(self, h: Features, graph: Graph, outputs_only: bool = False) -> Tensor:
+        """The node's own term, or one row if it is the same for all."""
+        if not outputs_only:
+            return self.root(h)
+        return self.root(graph.at_outputs(h)) if isinstance(h, Tensor) else graph.at_outputs(self.root(h))
+
+
+class SAGELayer(Convolution):
+    """h'_v = b + W₀ h_v + Σ w_vu W h_u / d_v."""
+
+    normalisation = "mean"
+
+
+class RootedGCNLayer(Convolution):
+    """h'_v = b + W₀ h_v + Σ w_vu W h_u / √(d_u d_v)."""
+
+    normalisation = "symmetric"
 
 
 class GCNLayer(Convolution):
@@ -38,51 +55,54 @@ class GCNLayer(Convolution):
     normalisation = "symmetric"
 
     def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.neighbours = nn.Linear(inputs, outputs, bias=False)
+        MessagePassing.__init__(self)
+        self.neighbours = glorot(inputs, outputs)
         self.bias = nn.Parameter(torch.zeros(outputs))
-        nn.init.xavier_uniform_(self.neighbours.weight)
 
-    def forward(self, h: Tensor, graph: Graph, outputs_only: bool = False) -> Tensor:
-        return self.combine(h, self.gather(h, graph, outputs_only))
-
-    def combine(self, own: Tensor, gathered: Tensor) -> Tensor:
-        return gathered + self.bias
+    def own(self, h: Features, graph: Graph, outputs_only: bool = False) -> Tensor:
+        return self.bias
 
 
-class SAGELayer(Convolution):
-    """h'_v = b + W₀ h_v + Σ w_vu W h_u / d_v."""
-
-    normalisation = "mean"
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__()
-        self.neighbours = nn.Linear(inputs, outputs, bias=False)
-        self.root = nn.Linear(inputs, outputs)
-
-    def combine(self, own: Tensor, gathered: Tensor) -> Tensor:
-        return gathered + self.root(own)
-
-
-class ConvolutionStack(Network):
-    """Layers of one kind, each followed by ReLU and dropout."""
-
+class ConvolutionStack(Stack):
     layer: type[Convolution]
 
     def __init__(self, features: int, classes: int, architecture: Architecture) -> None:
         super().__init__(features, classes, architecture)
-        self.layers = nn.ModuleList(self.layer(*sizes) for sizes in pairwise((features, *architecture.widths)))
-        self.activation = nn.Sequential(nn.ReLU(), Dropout(architecture.dropout))
+        self.layers = nn.ModuleList(self.layer(*sizes) for sizes in self.sizes)
 
     def embed(self, graph: Graph) -> Tensor:
-        h = self.standardise(graph.x)
-        for depth, layer in enumerate(self.layers, 1):
-            h = self.activation(layer(h, graph, outputs_only=depth == len(self.layers)))
-        return h
+        h = self.inputs(graph)
+        for layer in self.layers[:-1]:
+            h = self.activate(layer(h, graph))
+        return self.activate(self.layers[-1](h, graph, outputs_only=True))
+
+    def embed_mixed(self, graph: Graph, partner: Tensor, mu: float) -> Tensor:
+        """Mixup's embedding of the scored nodes: each layer hears a node's neighbours and then its partner's."""
+        nodes = graph.remember("scored nodes", lambda: graph.tensor(graph.output_nodes)[graph.scored])
+        h, mixed = self.inputs(graph), None
+        for layer in self.layers:
+            last = layer is self.layers[-1]
+            rows = graph.scored if last else nodes
+            gathered, own = layer.gather(h, graph, last), layer.own(h, graph, last)
+            if mixed is None:  # the root term is affine, so mixing its values mixes the features
+                root = own.expand_as(gathered).index_select(0, rows)
+                root = root.index_select(0, partner).lerp(root, mu)
+            else:
+                root = layer.own(mixed, graph)
+            heard = gathered.index_select(0, rows)
+            mine, theirs = (self.nonlinearity(root + term) for term in (heard, heard.index_select(0, partner)))
+            mixed = self.dropout(theirs.lerp(mine, mu))
+            h = h if last else self.activate(gathered + own)
+        assert mixed is not None
+        return mixed
 
 
 class GCN(ConvolutionStack):
     layer = GCNLayer
+
+
+class RootedGCN(ConvolutionStack):
+    layer = RootedGCNLayer
 
 
 class SAGE(ConvolutionStack):

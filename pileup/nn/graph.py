@@ -30,6 +30,7 @@ class Graph:
     importance: Tensor | None = None  # for each output, its weight in the loss on `share`
     edge_weight: Tensor | None = None  # applied after normalisation
     node_weight: Tensor | None = None  # for each scored node, its weight in the loss
+    sparse_x: SparseMatrix | None = None  # bags of words; `x` then has no columns
     memo: dict[Hashable, Any] = field(default_factory=dict, repr=False)  # shared with reweighted copies
 
     def __len__(self) -> int:
@@ -80,23 +81,44 @@ class Graph:
             self._matrices[key] = SparseMatrix.gather(pattern, weighted)
         return self._matrices[key]
 
+    @cached_property
+    def looped(self) -> SparseMatrix:
+        """Â = D^-½ (A + I) D^-½, with edge weights applied afterwards."""
+        matrix = self.remember("looped", lambda: SparseMatrix.looped(self.adjacency, self.x.device))
+        return matrix if self.edge_weight is None else matrix.scaled(self.looped_weights(matrix))
+
+    def looped_weights(self, matrix: SparseMatrix) -> Tensor:
+        """The weight of each entry of Â; self-loops weigh 1."""
+        if self.edge_weight is None:
+            return torch.ones_like(matrix.values)
+        weights = torch.nn.functional.pad(self.edge_weight, (0, len(self.x)), value=1.0)
+        return SparseMatrix.gather(matrix.pattern, weights).values
+
     def count_blocks(self, labels: Array, classes: int) -> BlockCounts:
         edges = self.adjacency
         return count_blocks(labels, self.offsets, edges.indptr, edges.senders, classes, edges.receivers)
 
-    def with_class_weights(self, table: Tensor) -> "Graph":
-        """A copy in which each message weighs table[receiver's class, sender's class], or 1 without a label.
+    def reweighted(self, token: object, make: Callable[[], "Graph"]) -> "Graph":
+        """A copy with other weights, which is kept for as long as the same `token` object is passed."""
+        if self._reweighted[0] is not token:
+            self._reweighted[:] = token, make()
+        return self._reweighted[1]
 
-        The copy is kept for as long as the same `table` object is passed.
-        """
-        held, copy = self._reweighted
-        if held is not table:
+    def times_edge_weights(self, weights: Tensor) -> "Graph":
+        return replace(self, edge_weight=weights if self.edge_weight is None else weights * self.edge_weight)
+
+    def times_node_weights(self, weights: Tensor) -> "Graph":
+        return replace(self, node_weight=weights if self.node_weight is None else weights * self.node_weight)
+
+    def with_class_weights(self, table: Tensor) -> "Graph":
+        """A copy in which each message weighs table[receiver's class, sender's class], or 1 without a label."""
+
+        def make() -> Graph:
             padded = torch.nn.functional.pad(table, (1, 0, 1, 0), value=1.0)
             cells = self.remember("cells", lambda: self._cells(len(padded)))
-            weights = padded.flatten().index_select(0, cells)
-            copy = replace(self, edge_weight=weights if self.edge_weight is None else weights * self.edge_weight)
-            self._reweighted[:] = table, copy
-        return copy
+            return self.times_edge_weights(padded.flatten().index_select(0, cells))
+
+        return self.reweighted(table, make)
 
     def _cells(self, width: int) -> Tensor:
         shifted, edges = self.labels.astype(np.int32) + 1, self.adjacency

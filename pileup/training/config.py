@@ -5,6 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field
 
 from pileup.adaptation.adversary import AdversarySettings
+from pileup.adaptation.cmd import CMDSettings
+from pileup.adaptation.eerm import EERMSettings
+from pileup.adaptation.kmm import KMMSettings
+from pileup.adaptation.mixup import MixupSettings
+from pileup.adaptation.pair_align import PairAlignSettings
 from pileup.adaptation.strurw import StruRWSettings
 from pileup.adaptation.track_errors import TrackErrorSettings
 from pileup.graphs.recipe import GraphRecipe
@@ -54,6 +59,11 @@ class TrainConfig(Settings):
     # Parts of methods
     strurw: StruRWSettings = StruRWSettings()
     adversary: AdversarySettings = AdversarySettings()
+    mixup: MixupSettings = MixupSettings()
+    eerm: EERMSettings = EERMSettings()
+    pair_align: PairAlignSettings = PairAlignSettings()
+    cmd: CMDSettings = CMDSettings()
+    kmm: KMMSettings = KMMSettings()
 
     def target_truth_uses(self) -> list[str]:
         """The settings through which target truth reaches this run. Every result made with one is marked."""

@@ -6,8 +6,13 @@ from typing import Any
 
 from torch import Tensor, nn
 
-from pileup.adaptation.adversary import Adversary
+from pileup.adaptation.adversary import Adversary, ConditionalAdversary, TargetEntropy
+from pileup.adaptation.cmd import CentralMoments
+from pileup.adaptation.eerm import EERM
+from pileup.adaptation.kmm import KernelMeanMatching
 from pileup.adaptation.masked_charged import MaskedCharged
+from pileup.adaptation.mixup import Mixup
+from pileup.adaptation.pair_align import PairAlign
 from pileup.adaptation.parts import Loss, Part, Reweighter, Risk, Step
 from pileup.adaptation.remix import Remix
 from pileup.adaptation.risk import CrossEntropy
@@ -28,6 +33,7 @@ class Preset:
     parts: tuple[MakePart, ...] = ()  # the risk is cross-entropy unless one of them is a Risk
     defaults: Mapping[str, Any] = field(default_factory=dict)  # settings that the user's own override
     needs_truth: bool = True
+    base: str = "erm"  # the method that studies compare it with
 
 
 def _strurw(config: TrainConfig, network: Network) -> Part:
@@ -38,11 +44,45 @@ def _adversary(config: TrainConfig, network: Network) -> Part:
     return Adversary(config.adversary, network.width)
 
 
+def _conditional_adversary(config: TrainConfig, network: Network) -> Part:
+    return ConditionalAdversary(config.adversary, network.width * network.classes)
+
+
+def _mixup(config: TrainConfig, network: Network) -> Part:
+    return Mixup(config.mixup, config.balanced)
+
+
+def _pair_align(config: TrainConfig, network: Network) -> Part:
+    return PairAlign(config.pair_align, network.classes)
+
+
+def _cmd(config: TrainConfig, network: Network) -> Part:
+    return CentralMoments(config.cmd, bounded=config.network.activation == "tanh")
+
+
+def _kmm(config: TrainConfig, network: Network) -> Part:
+    return KernelMeanMatching(config.kmm)
+
+
 PRESETS: dict[str, Preset] = {
     "erm": Preset(),
     "dann": Preset((_adversary,)),
     "strurw-erm": Preset((_strurw,)),
-    "strurw-adv": Preset((_strurw, _adversary)),
+    "strurw-adv": Preset((_strurw, _adversary), base="dann"),
+    "strurw-mix": Preset((_strurw, _mixup), base="mixup"),
+    "cdan": Preset((_conditional_adversary,)),
+    "mixup": Preset((_mixup,)),
+    "udagcn": Preset(
+        (_adversary, lambda config, _: TargetEntropy(config.adversary.entropy)),
+        {"model": "udagcn", "adversary": {"width": 40, "ramp": 1, "cap": 0.05}},
+    ),
+    "eerm": Preset((lambda config, network: EERM(config.eerm, network.classes, config.balanced),)),
+    "pair-align": Preset((_pair_align,)),
+    "pair-align-edges": Preset((_pair_align,), {"pair_align.weights": "edges"}),
+    "pair-align-labels": Preset((_pair_align,), {"pair_align.weights": "labels"}),
+    "cmd": Preset((_cmd,)),
+    "kmm": Preset((_kmm,)),
+    "sr-gnn": Preset((_kmm, _cmd)),
     "remix": Preset((lambda config, _: Remix(config.redraw_period),)),
     "masked-charged": Preset(
         (lambda config, _: MaskedCharged(config.redraw_period),),

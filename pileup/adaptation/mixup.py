@@ -1,0 +1,42 @@
+"""Mixup: train on blends of two nodes, against the same blend of their labels."""
+
+import torch
+from pydantic import Field
+from torch import Tensor
+
+from pileup.adaptation.parts import Risk, Step
+from pileup.adaptation.risk import supervised_loss
+from pileup.nn.graph import Graph
+from pileup.nn.network import Network, Output
+from pileup.settings import Settings
+
+
+class MixupSettings(Settings):
+    concentration: float = Field(4.0, gt=0)  # the blend is drawn from Beta(c, c)
+
+
+def mixup_loss(network: Network, graph: Graph, partner: Tensor, mu: float, balanced: bool) -> Tensor:
+    """Scored node v is blended with scored node partner[v]: in every layer if the backbone can, else in the last."""
+    if hasattr(network, "embed_mixed"):
+        mixed = network.embed_mixed(graph, partner, mu)  # type: ignore[operator]
+    else:
+        embedding = graph.at_scored(network.embed(graph))
+        mixed = embedding.index_select(0, partner).lerp(embedding, mu)
+    output = network.read_out(mixed)
+    inverse = torch.empty_like(partner).scatter_(0, partner, torch.arange(len(partner), device=partner.device))
+    share = None if output.share_logit is None else output.share_logit.index_select(0, inverse)
+    as_partner = Output(output.logits.index_select(0, inverse), mixed, share)
+    return supervised_loss(graph, as_partner, balanced).lerp(supervised_loss(graph, output, balanced), mu)
+
+
+class Mixup(Risk):
+    """Partners come from the same batch, which may hold several events."""
+
+    def __init__(self, settings: MixupSettings, balanced: bool) -> None:
+        super().__init__()
+        self.blend, self.balanced = torch.distributions.Beta(settings.concentration, settings.concentration), balanced
+
+    def forward(self, step: Step) -> Tensor:
+        graph = step.source
+        partner = torch.randperm(len(graph.y), device=graph.x.device)
+        return mixup_loss(step.run.network, graph, partner, self.blend.sample().item(), self.balanced)

@@ -1,0 +1,98 @@
+"""A shift between two samples of collision events."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+from pathlib import Path
+from typing import Literal, Self
+
+import numpy as np
+
+from pileup.errors import PileupError
+from pileup.events import Array, Events, Vertex
+from pileup.io.inputs import EventSource, open_events
+from pileup.io.paths import locate
+from pileup.nn.model import Model
+from pileup.studies.task import RESERVED, USED_TARGET_TRUTH, Scores, Task, reads_target, stamps, validation_merit
+from pileup.training.config import Files, TrainConfig
+from pileup.training.event_data import held_out
+from pileup.training.event_run import open_domains, train_on_events
+from pileup.training.state import History
+
+_FEWEST_LC_TRACKS, _FEWEST_LC_NEUTRALS = 10, 2
+
+Sample = tuple[tuple[str, ...], str | None, str | None]  # files, entries and layout
+
+
+def confusion_by_event(events: Events, score: Array) -> Array:
+    """Counts of central neutrals by [event, true class, predicted class], in the events that the paper keeps."""
+    is_lc, neutral = events.require_truth("Scoring").is_lc, events.central & events.neutral
+    cells = (4 * events.event_index + 2 * is_lc + (score > 0.5))[neutral]
+    counts = np.bincount(cells, minlength=4 * len(events)).reshape(-1, 2, 2)
+    tracks = events.count(events.central & (events.vertex == Vertex.LC))
+    return counts[(tracks >= _FEWEST_LC_TRACKS) & (counts[:, 1].sum(axis=1) >= _FEWEST_LC_NEUTRALS)]
+
+
+def event_scores(counts: Array) -> Scores:
+    """`accuracy` is the paper's: each event's LC neutrals and as many random OC ones, here in expectation."""
+    actual, right = counts.sum(axis=2), counts.diagonal(axis1=1, axis2=2)
+    drawn = actual.min(axis=1)
+    accuracy = (right[:, 1] + drawn * right[:, 0] / np.maximum(actual[:, 0], 1)) / (actual[:, 1] + drawn)
+    return {
+        "accuracy": float(accuracy.mean()),
+        "balanced_accuracy": float(np.mean(right.sum(axis=0) / np.maximum(actual.sum(axis=0), 1))),
+        "f1": float(2 * right[:, 1].sum() / (actual[:, 1].sum() + counts[:, :, 1].sum())),
+    }
+
+
+def _open(sample: Sample) -> EventSource:
+    return open_events(sample[0], truth=True, entries=sample[1], layout=sample[2])
+
+
+@lru_cache(maxsize=64)
+def _trained(config: TrainConfig, source: Sample, target: Sample | None, stamp: object) -> tuple[Model, History]:
+    """Runs that never look at a target serve every task with their source."""
+    return train_on_events(config, *open_domains(config, _open(source), target and _open(target)))
+
+
+class EventTask(Task):
+    """The target's truth is for scoring. Training sees its events without it, unless the settings say otherwise."""
+
+    source: Files
+    target: Files
+    source_entries: str | None = None  # START:STOP
+    target_entries: str | None = None
+    train_on: Literal["source", "target"] = "source"  # the target's `source_entries` show what is reachable
+
+    def located(self, folder: Path) -> Self:
+        def absolute(names: Files) -> Files:
+            found = locate([name if "://" in name else str(folder / Path(name).expanduser()) for name in names])
+            return tuple(map(str, found))
+
+        return self.model_copy(update={"source": absolute(self.source), "target": absolute(self.target)})
+
+    def files(self) -> Iterable[str]:
+        return *self.source, *self.target
+
+    def run(self, config: TrainConfig) -> Scores:
+        target: Sample = self.target, self.target_entries, config.target_layout
+        source: Sample = self.source, self.source_entries, config.layout
+        if self.train_on == "target":
+            source = self.target, self.source_entries, config.target_layout
+        events = _open(target)
+        events.require_truth("Scoring a task")
+        blind = not (reads_target(config) or config.target_labels) and (config.balanced or not config.correct_priors)
+        model, history = _trained(
+            config, source, None if blind else target, stamps(source[0] if blind else self.files())
+        )
+        counts = []
+        for span in events.spans():
+            tested = events.read(*span)[~held_out(*span, RESERVED) & ~held_out(*span, config.target_labels)]
+            if model.trained_on(tested).any():
+                raise PileupError(
+                    f"{events.names[0]}: test events were trained on. Part them with source_entries and target_entries."
+                )
+            counts.append(confusion_by_event(tested, model(tested.without_truth()).score))
+        if not sum(map(len, counts)):
+            raise PileupError(f"{events.names[0]}: no event has enough LC tracks and neutrals to be scored.")
+        marked = bool(config.target_truth_uses()) or self.train_on == "target"
+        return event_scores(np.concatenate(counts)) | validation_merit(history, config) | {USED_TARGET_TRUTH: marked}

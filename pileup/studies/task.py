@@ -1,0 +1,62 @@
+"""What all tasks have in common. A task is a shift: data to train on, data to adapt to, and how to score."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+from pileup.nn.network import make_network
+from pileup.settings import Settings
+from pileup.training.config import TrainConfig
+from pileup.training.loop import seeded
+from pileup.training.methods import Method
+from pileup.training.state import History
+
+Scores = dict[str, float]
+
+RESERVED = 0.2  # the part of a target that is never scored, so that methods which see its labels share a test set
+VALIDATION, USED_TARGET_TRUTH = "validation", "used_target_truth"
+
+
+class Task(Settings):
+    def defaults(self) -> dict[str, Any]:
+        """Training settings that suit this kind of data. Those of methods and grids override them."""
+        return {}
+
+    def located(self, folder: Path) -> Self:
+        """The task with absolute paths."""
+        return self
+
+    def files(self) -> Iterable[str]:
+        """Results are made again when one of these changes."""
+        return ()
+
+    def mark(self) -> str:
+        """What to add to the task's name because it had to depart from what was asked."""
+        return ""
+
+    def run(self, config: TrainConfig) -> Scores:
+        raise NotImplementedError
+
+
+def unattached_method(config: TrainConfig) -> Method:
+    """The parts of a run, to ask questions of."""
+    with seeded(0):
+        return Method(config, make_network("mlp", 1, 2, config.network))
+
+
+def reads_target(config: TrainConfig) -> bool:
+    return any(part.needs_target for part in unattached_method(config).parts)
+
+
+def validation_merit(history: History, config: TrainConfig) -> Scores:
+    """The selected epoch's validation score, higher being better. It is the source's unless select=target."""
+    name = f"{'target' if config.select == 'target' else 'source'}_{config.select_by}"
+    first = -1 if config.select == "last" else max(part.first_epoch for part in unattached_method(config).parts)
+    merits = [epoch[name] * (-1 if config.select_by == "loss" else 1) for epoch in history[first:] if name in epoch]
+    return {VALIDATION: max(merits)} if merits else {}
+
+
+def stamps(names: Iterable[str]) -> tuple[tuple[int, int], ...]:
+    """The size and age of those that are local files."""
+    found = [Path(name).stat() for name in names if Path(name).is_file()]
+    return tuple((file.st_size, file.st_mtime_ns) for file in found)

@@ -1,0 +1,34 @@
+"""Small graphs with k classes, for tests of parts and backbones."""
+
+import numpy as np
+import torch
+
+from pileup.adaptation.parts import Domains, Run, Step
+from pileup.nn.adjacency import Adjacency
+from pileup.nn.graph import Graph
+from pileup.nn.network import Architecture, make_network
+from pileup.studies.node_data import OneGraph, undirected
+
+
+def random_graph(nodes=30, classes=3, seed=0, **fields):
+    rng = np.random.default_rng(seed)
+    labels = np.arange(nodes) % classes
+    x = torch.tensor(rng.normal(labels[:, None], 1, (nodes, 4)), dtype=torch.float32)
+    adjacency = undirected(*rng.integers(nodes, size=(2, 3 * nodes)), nodes)
+    return Graph(x, adjacency, np.array([0, nodes]), labels, **fields)
+
+
+def dense(adjacency: Adjacency, weights=1.0):
+    matrix = np.zeros((adjacency.nodes, adjacency.nodes))
+    np.add.at(matrix, (adjacency.edge_receivers, adjacency.senders), weights)
+    return matrix
+
+
+def small_network(name="sage", classes=3, **architecture):
+    torch.manual_seed(0)
+    return make_network(name, 4, classes, Architecture(**{"widths": (6, 4), "dropout": 0} | architecture))
+
+
+def one_step(network, source, target, epoch=5, epochs=10):
+    run = Run(network, Domains(OneGraph(source), target=OneGraph(target)), 0, epochs, epoch)
+    return Step(run, source, iter([target]))

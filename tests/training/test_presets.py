@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from toys import toy_events
+
+import pileup
+from pileup.events import Truth
+from pileup.nn.network import BACKBONES
+from pileup.training import loop
+from pileup.training.methods import PRESETS
+from pileup.training.state import TrainingState
+
+SOURCE, TARGET = toy_events(5, pileup=2), toy_events(3, pileup=6, seed=1)
+INVERTED = replace(TARGET, truth=Truth(~TARGET.truth.is_lc, 1 - TARGET.truth.share))
+QUICK = {"epochs": 3, "validation": 0.2, "strurw": {"start": 1, "period": 1}, "pair_align": {"period": 1}}
+
+
+def train(target=TARGET, out=None, **settings):
+    return pileup.train(SOURCE, target, out, **QUICK | settings)
+
+
+@pytest.mark.parametrize("model", ["pileupnet", "sage"])
+@pytest.mark.parametrize("method", PRESETS)
+def test_every_preset_trains_saves_loads_and_applies_without_target_truth(method, model, tmp_path):
+    trained = train(out=tmp_path / "run", method=method, model=model)
+    weights = pileup.load(tmp_path / "run")(TARGET.without_truth())
+    np.testing.assert_array_equal(weights, trained(TARGET))
+    assert ((weights.weight >= 0) & (weights.weight <= 1)).all()
+    assert train(INVERTED, method=method, model=model).fingerprint == trained.fingerprint
+    assert (train(method="erm", model=model).fingerprint == trained.fingerprint) == (method == "erm")
+
+
+@pytest.mark.parametrize("model", sorted(set(BACKBONES) - {"pileupnet", "sage", "deepwalk"}))
+def test_every_backbone_trains_saves_loads_and_answers_for_each_event_alone(model, tmp_path):
+    trained = train(out=tmp_path / "run", method="strurw-mix", model=model, network={"widths": [8, 8]})
+    np.testing.assert_allclose(
+        pileup.load(tmp_path / "run")(TARGET[2:]).score, trained(TARGET).score[TARGET.offsets[2] :], atol=1e-5
+    )
+
+
+def test_node_embeddings_are_refused_on_events():
+    with pytest.raises(pileup.PileupError, match="one graph"):
+        train(method="erm", model="deepwalk")
+
+
+@pytest.mark.parametrize("method", ["udagcn+pair-align+eerm", "remix+sr-gnn+mixup+cdan"])
+@pytest.mark.parametrize("memory_gb", [1, 1e-6])
+def test_parts_resume_to_the_same_weights_also_when_streamed(method, memory_gb, tmp_path, monkeypatch):
+    settings = {"method": method, "memory_gb": memory_gb, "redraw_period": 1, "epochs": 4, "pair_align": {"period": 2}}
+    undisturbed, save = train(**settings), TrainingState.save
+
+    def save_then_die(state, path):
+        save(state, path)
+        if len(state.history) == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(loop, "CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr(TrainingState, "save", save_then_die)
+    with pytest.raises(KeyboardInterrupt):
+        train(out=tmp_path / "run", **settings)
+    assert train(out=tmp_path / "run", **settings).fingerprint == undisturbed.fingerprint
+
+
+def test_built_in_names_cannot_be_taken():
+    with pytest.raises(pileup.PileupError, match="built in"):
+        pileup.register_method("erm")
