@@ -75,7 +75,7 @@ class Comparison:
                 measurements = list(self._jets[label].measurements(bootstrap, self.references))
                 rows[label] = row | _physics(measurements, bootstrap) | _ratios(tuned, measurements)
             elif label == TUNED and tuned:
-                rows[label] = row | _physics(tuned, bootstrap) | _cuts(tuned)
+                rows[label] = row | _physics(tuned, bootstrap) | _ratios(tuned, tuned) | _settings(tuned)
         return rows
 
     def _drop_what_is_missing(self, events: Events) -> None:
@@ -117,8 +117,10 @@ def _ratios(tuned: list[Measurement], measurements: list[Measurement]) -> dict[s
     return {"tuned_puppi_ratio": tree}
 
 
-def _cuts(tuned: list[Measurement]) -> dict[str, Any]:
+def _settings(tuned: list[Measurement]) -> dict[str, Any]:
     tree: dict[str, Any] = {}
     for each in tuned:
-        _block(tree, each)[each.name] = {region: tuning.CUTS[region][i] for region, i in each.setting.items()}
-    return {"cuts": tree}
+        _block(tree, each)[each.name] = {
+            region: tuning.SETTINGS[region][i]._asdict() for region, i in each.setting.items()
+        }
+    return {"settings": tree}

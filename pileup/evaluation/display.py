@@ -36,4 +36,5 @@ def draw_event(ax: "Axes", events: Events, index: int, weights: Weights | None =
             area = 5 * np.minimum(pt[shown], 150)
             ax.scatter(event.eta[shown], event.phi[shown], area, color=colour, alpha=0.65, linewidths=0)
             ax.scatter([], [], 40, color=colour, linewidths=0, label=label)
-    ax.set(xlabel="η", ylabel="φ", xlim=(-5, 5), ylim=(-np.pi, np.pi))
+    ax.set(xlabel="η", xlim=(-5, 5), ylim=(-np.pi, np.pi))
+    ax.set_ylabel("φ", rotation=0)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import NullLocator
 
 from pileup.evaluation.tables import Metrics, dig, marked
 
@@ -42,6 +41,7 @@ class Plotter:
     def ratios(self, ax: Axes, reference: str, title: str) -> None:
         names = {"jet_pt": "Jet pT", "jet_mass": "Jet mass", "met": "MET"}
         found = self._found("tuned_puppi_ratio", reference, "central")
+        found = [(style, block) for style, block in found if style is not self.styles["puppi-tuned"]]  # the line at 1
         for position, (style, block) in enumerate(found):
             value, error = (np.array([block[name][key] for name in names], float) for key in ("value", "error"))
             x = np.arange(len(names)) + 0.8 * ((position + 0.5) / len(found) - 0.5)
@@ -49,8 +49,7 @@ class Plotter:
             ax.bar(x, value, 0.8 / len(found), yerr=error, **bars)
         ax.axhline(1, color="#111111", linewidth=1.2)
         ax.set_xticks(range(len(names)), list(names.values()))
-        ax.xaxis.set_minor_locator(NullLocator())
-        ax.set(title=title, ylabel="Resolution of tuned PUPPI / row")
+        ax.set(title=title, ylabel="Gain in resolution over tuned PUPPI")
 
     def profile(self, ax: Axes, paths: list[tuple[str, ...]], variable: str, name: str, title: str) -> None:
         """One figure against a variable; several `paths` continue one another. A name with % scales to percent."""
@@ -86,8 +85,8 @@ class Plotter:
         row = self.rows[label]
         neutrals = row["neutrals"]["central"]
         histograms = [
-            (dig(neutrals, "score_histogram_by_class", "oc"), "OC", {"color": "#ffa90e", "fill": True, "alpha": 0.5}),
-            (dig(neutrals, "score_histogram_by_class", "lc"), "LC", {"color": "#bd1f01", "fill": True, "alpha": 0.45}),
+            (dig(neutrals, "score_histogram_by_class", "oc"), "OC", {"color": "#ffa90e", "fill": True, "alpha": 0.4}),
+            (dig(neutrals, "score_histogram_by_class", "lc"), "LC", {"color": "#bd1f01", "linewidth": 2.2}),
             (neutrals["score_histogram"], "all, these events", {"color": "#111111", "linewidth": 1.5}),
         ]
         for domain, colour in ("source", "#3f90da"), ("target", "#2ca25f"):
@@ -105,5 +104,5 @@ def _log_axis(ax: Axes, which: str, ticks: list[float]) -> None:
     axis = getattr(ax, f"{which}axis")
     limits = axis.get_view_interval().copy()
     axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
-    axis.set_minor_formatter("")
+    ax.minorticks_off()
     ax.set(**{f"{which}lim": limits})

@@ -27,11 +27,11 @@ _STYLE = {
     **dict.fromkeys(("font.size", "axes.labelsize", "axes.titlesize", "legend.fontsize"), 12),
     **dict.fromkeys(("xtick.labelsize", "ytick.labelsize"), 11),
     **dict.fromkeys(("xtick.major.size", "ytick.major.size"), 6),
-    **dict.fromkeys(("xtick.minor.size", "ytick.minor.size"), 3),
     "axes.linewidth": 1,
     "axes.titlelocation": "left",
     "axes.titleweight": "bold",
     "axes.titley": 1.0,  # spares matplotlib a search for the place
+    **dict.fromkeys(("xtick.minor.visible", "ytick.minor.visible"), False),  # they would double the drawing time
     "savefig.bbox": None,
     "text.parse_math": False,  # labels are users' text
 }

@@ -48,7 +48,7 @@ class JetScorer:
         settings = {_key(each, each.name): each.setting for each in self._tuned}
         if figure not in settings:
             raise unknown_name("figure", figure, settings)
-        return tuning.puppi_with(**{region: tuning.CUTS[region][i] for region, i in settings[figure].items()})
+        return tuning.puppi_with(**{region: tuning.SETTINGS[region][i] for region, i in settings[figure].items()})
 
     @cached_property
     def _tuned(self) -> list[Measurement]:
