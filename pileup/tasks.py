@@ -104,6 +104,7 @@ def runner(workers: int | None = None, scheduler: str | None = None, all_cores: 
         raise PileupError("Give --workers or --scheduler, not both: a scheduler brings its own workers.")
     try:
         from distributed import Client, LocalCluster
+        from distributed.comm import resolve_address
     except ImportError:
         raise PileupError("--workers and --scheduler need Dask: pip install 'dask[distributed]'.") from None
     logging.getLogger("distributed").setLevel(logging.ERROR)
@@ -119,6 +120,8 @@ def runner(workers: int | None = None, scheduler: str | None = None, all_cores: 
             }
             address = stack.enter_context(LocalCluster(n_workers=workers, threads_per_worker=1, **options))
         try:
+            if scheduler is not None:
+                resolve_address(scheduler)  # Client would take a minute to fail on a mistyped one
             client = stack.enter_context(Client(address, timeout=_CONNECT_SECONDS, set_as_default=False))
         except (OSError, ValueError) as error:
             raise PileupError(f"No Dask scheduler at {scheduler} ({error}). Check the address.") from None

@@ -1,5 +1,4 @@
 # Stock Delphes with tracks and two kinds of tower. Each event's particles are joined in this order.
-tree: Delphes
 particles:
   - pt: EFlowTrack.PT
     eta: EFlowTrack.Eta

@@ -1,5 +1,4 @@
 # Stock Delphes with all particle-flow candidates in one branch.
-tree: Delphes
 particles:
   pt: ParticleFlowCandidate.PT
   eta: ParticleFlowCandidate.Eta

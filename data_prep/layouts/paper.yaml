@@ -1,5 +1,4 @@
 # The files of the StruRW paper, and those that `pileup simulate` writes.
-tree: Delphes
 particles:
   pt: PF.PT
   eta: PF.Eta

@@ -1,6 +1,5 @@
 # CMS PFNano made with allPF. Its vertex label is the PUPPI weight of charged particles;
 # pvAssocQuality only grades the link to a particle's own vertex.
-tree: Events
 particles:
   pt: PFCands_pt
   eta: PFCands_eta

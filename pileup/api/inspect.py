@@ -57,7 +57,7 @@ def _means(events: Events) -> dict[str, float]:
         "central LC tracks": central & (events.vertex == Vertex.LC),
         "central OC tracks": central & (events.vertex == Vertex.OC),
         "central neutrals": central & events.neutral,
-        "central LC neutrals (truth)": events.truth and central & events.neutral & events.truth.is_lc,
+        "central LC neutrals (truth)": central & events.neutral & events.truth.is_lc if events.truth else None,
         "generator particles": None if events.generated is None else events.generated.counts,
         "vertices": events.info.get("n_vertices"),
     }
@@ -95,6 +95,7 @@ def _draw(events: Events, picture: Path, overwrite: bool) -> None:
 
     figure = Figure(figsize=(10, 6), layout="constrained")
     draw_event(figure.subplots(), events, 0)
+    figure.legend(loc="outside upper center", ncols=5, frameon=False)
     with atomic_file(picture, overwrite) as staged:
         figure.savefig(staged, format=picture.suffix[1:], dpi=150)
 

@@ -104,7 +104,7 @@ def _kinds(rows: Rows, column: TypeCodes | None, charged: Array) -> Array | None
     electron, muon = charged & (code == 11), charged & (code == 13)
     hadron = charged & ~(electron | muon)
     flags = {Kind.PHOTON: photon, Kind.ELECTRON: electron, Kind.MUON: muon, Kind.CHARGED_HADRON: hadron}
-    return np.sum([flag * np.int8(kind) for kind, flag in flags.items()], axis=0, dtype=np.int8)
+    return np.add.reduce([flag * np.int8(kind) for kind, flag in flags.items()], dtype=np.int8)
 
 
 def _measured(rows: Rows, collection: Collection, units: str) -> Events:

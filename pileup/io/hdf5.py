@@ -1,8 +1,10 @@
 """Converted files: flat particle columns plus offsets in HDF5. docs/formats.md lists the datasets."""
 
 import json
+import os
+import re
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +33,9 @@ class Writer:
     def append(self, name: str, values: Array) -> None:
         if (dataset := self._datasets.get(name)) is None:
             block = int(np.clip(len(values) // 4, 1024, 1 << 17))
+            fill = "ifset" if values.dtype == object else "never"  # strings cannot do without
             dataset = self.file.create_dataset(
-                name, (0,), values.dtype, maxshape=(None,), chunks=(block,), fill_time="never"
+                name, (0,), values.dtype, maxshape=(None,), chunks=(block,), fill_time=fill
             )
             self._datasets[name] = dataset
         end = len(dataset)
@@ -67,18 +70,29 @@ class Writer:
         for name in self._datasets.keys() - (self._in_every_chunk or set()):
             if not name.startswith("graph/"):
                 del self.file[name]
-        self.file.create_dataset("files", data=list(self._origins), dtype=h5py.string_dtype())
+        self.append("files", np.array(list(self._origins), h5py.string_dtype()))
         # Last, so that an unfinished file is never taken for a whole one.
         self.file.attrs.update(format=FORMAT, version=VERSION)
+        self.file.flush()
 
 
 @contextmanager
 def writing(path: Path, recipe: dict[str, Any], why_no_truth: str | None) -> Iterator[Writer]:
-    with h5py.File(path, "w", locking=False, rdcc_nbytes=0) as file:
+    file = h5py.File(path, "w", locking=False, rdcc_nbytes=0)
+    try:
         file.attrs.update(recipe=json.dumps(recipe), why_no_truth=why_no_truth or "")
         writer = Writer(file)
         yield writer
         writer.finish()
+        file.close()
+    except BaseException as error:
+        os.truncate(path, 0)  # HDF5 needs free space even to close a file
+        with suppress(OSError, RuntimeError):
+            file.close()
+        # Where a write fails while flushing, h5py gives the system's error only as text.
+        if code := re.search(r"errno = (\d+)", str(error)):
+            raise OSError(int(code[1]), os.strerror(int(code[1]))) from error
+        raise
 
 
 class ConvertedFile(EventFile):

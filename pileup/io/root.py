@@ -84,7 +84,9 @@ class TreeFile(EventFile):
             return "from generator links"
         tree, layout = self._source
         names = [
-            tree.find(name) for each in layout.particles for name in (each.truth and each.truth.branch, each.share)
+            tree.find(name)
+            for each in layout.particles
+            for name in (each.truth.branch if each.truth else None, each.share)
         ]
         return "from " + ", ".join(name.rsplit("/", 1)[-1] for name in names if name)
 

@@ -130,7 +130,12 @@ class TTree(Tree):
 class RNTuple(Tree):
     def __init__(self, ntuple: Any) -> None:
         self.uproot = ntuple
-        super().__init__(ntuple.num_entries, dict(ntuple.iteritems()))
+        # uproot's own listing takes time quadratic in the number of fields, and NanoAOD has thousands.
+        paths: list[str] = []
+        for index, field in enumerate(ntuple.field_records):
+            parent = "" if field.parent_field_id == index else paths[field.parent_field_id]
+            paths.append(parent if field.field_name == "_0" else f"{parent}.{field.field_name}".lstrip("."))
+        super().__init__(ntuple.num_entries, dict.fromkeys(paths))
 
     @cached_property
     def _cluster_edges(self) -> list[int]:
@@ -140,4 +145,4 @@ class RNTuple(Tree):
         return self._cluster_edges
 
     def _array(self, name: str, start: int, stop: int) -> ak.Array:
-        return self.branches[name].array(entry_start=start, entry_stop=stop, array_cache=None)
+        return self.uproot[name].array(entry_start=start, entry_stop=stop, array_cache=None)

@@ -1,6 +1,7 @@
 """Shards, Dask, and work that is cut short."""
 
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -99,6 +100,19 @@ def test_dask_applies_the_same_weights_when_a_worker_is_killed(inputs, tmp_path,
         assert one.arrays().tolist() == other.arrays().tolist()
 
 
+def test_a_disk_that_fills_at_any_point_gives_the_same_message(tmp_path):
+    size = pileup.convert(EVENTS, tmp_path / "whole.h5").stat().st_size
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    for limit in np.linspace(100, size - 1, 12, dtype=int):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
+        try:
+            with pytest.raises(pileup.PileupError, match="Cannot write"):
+                pileup.convert(EVENTS, tmp_path / "out.h5")
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert [path.name for path in tmp_path.iterdir()] == ["whole.h5"]
+
+
 def run_over_earlier_output(setup, arguments, out):
     out.write_text("earlier")
     script = f"import os, resource\n{setup}\nfrom pileup.cli import main\nmain()"
@@ -108,11 +122,9 @@ def run_over_earlier_output(setup, arguments, out):
     return result
 
 
-@pytest.mark.parametrize(("command", "name"), [(["convert"], "out.h5"), (["apply", "truth"], "out.root")])
-def test_a_full_disk_gives_one_message_and_no_output(inputs, tmp_path, command, name):
+def test_a_full_disk_gives_one_message_and_no_output(inputs, tmp_path):
     limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (8000, 8000))"
-    pileup.convert(EVENTS, tmp_path / "compiled.h5")  # numba could not write its cache under the limit
-    result = run_over_earlier_output(limit, [*command, *inputs], tmp_path / name)
+    result = run_over_earlier_output(limit, ["apply", "truth", *inputs], tmp_path / "out.root")
     assert result.returncode == 1 and result.stderr.startswith("Error: Cannot write") and result.stderr.count("\n") == 1
     assert not list(tmp_path.glob(".*"))
 
