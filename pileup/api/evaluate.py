@@ -55,7 +55,7 @@ def evaluate(
         "format_version": METRICS_VERSION,
         "pileup_version": __version__,
         "data": {
-            "files": [Path(name.partition("?")[0]).name for name in source.names],
+            "files": [_file_name(name) for name in source.names],
             "events": comparison.n_events,
             "training_events_left_out": len(source) - comparison.n_events,
             "pileup_level": round(comparison.pileup_level, 2),
@@ -105,6 +105,11 @@ def _name(model: ModelLike) -> str:
     return str(method or getattr(model, "name", None) or getattr(model, "__name__", type(model).__name__))
 
 
+def _file_name(name: str) -> str:
+    """Without the folder or a URL's token, which a report that is passed on should not give away."""
+    return Path(name.partition("?")[0]).name
+
+
 def _trained_on(weighter: Weighter, events: Events) -> Array:
     return weighter.trained_on(events) if hasattr(weighter, "trained_on") else np.zeros(len(events), bool)
 
@@ -113,7 +118,8 @@ def _compare(
     weighters: dict[str, Weighter], source: EventSource, jets: bool, skip_training_events: bool
 ) -> tuple[Comparison, dict[str, Metrics], Metrics]:
     """The filled comparison, what there is to say of each model, and the B matrix of the first events."""
-    comparison, sample, files_seen = Comparison(weighters, jets), {}, set()
+    comparison, files_seen = Comparison(weighters, jets), set()
+    sample: Metrics = {}
     rows = {label: _describe(weighter) for label, weighter in weighters.items()}
     for span in progress(source.spans(), "Evaluating"):
         events = source.read(*span)
@@ -163,5 +169,8 @@ def _notes(metrics: Metrics, source: EventSource) -> list[str]:
             if metrics["data"]["references"]
             else "score distributions"
         )
-        notes.append(f"{source.why_no_truth} Only {shown} are shown.")
+        why = str(source.why_no_truth)
+        for name in source.names:
+            why = why.replace(f"{name}: ", f"{_file_name(name)}: ")
+        notes.append(f"Only {shown} are shown. {why}")
     return notes

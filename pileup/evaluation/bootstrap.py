@@ -13,7 +13,7 @@ import numpy as np
 from pileup.events import Array
 
 GROUPS = 100
-REPLICAS = 100
+REPLICAS = 200
 MIN_ENTRIES = 8  # fewer give no quantiles
 
 Figures = dict[str, Array]
@@ -62,10 +62,11 @@ def number(value: float) -> float | None:
 
 
 def estimates(figures: Mapping[str, Array]) -> dict[str, Any]:
-    """Each statistic as {"value", "error"}."""
+    """Each statistic as {"value", "error"}. The error is a quantile range, since ratios have long tails."""
     result = {}
     for name, vector in figures.items():
         replicas = vector[1:][np.isfinite(vector[1:])]
-        error = replicas.std(ddof=1) if len(replicas) > 1 and np.isfinite(vector[0]) else np.nan
+        defined = len(replicas) > 1 and np.isfinite(vector[0])
+        error = np.ptp(np.quantile(replicas, [0.16, 0.84])) / 2 if defined else np.nan
         result[name] = {"value": number(vector[0]), "error": number(error)}
     return result

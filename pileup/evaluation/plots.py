@@ -57,6 +57,8 @@ class Plotter:
         for path in paths:
             for style, points in self._found(*path, f"by_{variable}"):
                 x, y, error = (np.array([point[key] for point in points], float) for key in ("mean", "value", "error"))
+                if len(x) < 2:  # one point says no more than the table
+                    continue
                 ax.plot(x, scale * y, markersize=4.5, linewidth=1.4, **style)
                 ax.vlines(x, scale * (y - error), scale * (y + error), color=style["color"], linewidth=1)
         if variable == "pt" and paths[0][0] == "neutrals":
@@ -66,7 +68,7 @@ class Plotter:
     def roc(self, ax: Axes, region: str) -> None:
         for style, curve in self._found("neutrals", region, "roc"):
             if len(curve["lc_kept"]) > 2:
-                ax.plot(curve["lc_kept"], curve["oc_kept"], linewidth=1.6, **style | {"marker": None})
+                ax.plot(curve["lc_kept"], curve["oc_kept"], linewidth=1.6, markersize=0, **style)
         _log_axis(ax, "y", [0.001, 0.01, 0.1, 1])
         ax.set(
             xlabel="LC neutrals kept", ylabel="OC neutrals kept", xlim=(0, 1), ylim=(5e-4, 1), title=f"ROC, {region}"
@@ -84,7 +86,7 @@ class Plotter:
         """Central neutrals by class if there is truth, and the model's own source and target."""
         row = self.rows[label]
         neutrals = row["neutrals"]["central"]
-        histograms = [
+        histograms: list[tuple[Any, str, dict[str, Any]]] = [
             (dig(neutrals, "score_histogram_by_class", "oc"), "OC", {"color": "#ffa90e", "fill": True, "alpha": 0.4}),
             (dig(neutrals, "score_histogram_by_class", "lc"), "LC", {"color": "#bd1f01", "linewidth": 2.2}),
             (neutrals["score_histogram"], "all, these events", {"color": "#111111", "linewidth": 1.5}),

@@ -119,7 +119,7 @@ def _picture(panels: Sequence[Panel], columns: int = 3) -> str | None:
     for panel in panels:
         ax = figure.add_axes((0, 0, 1, 1))
         panel(ax)
-        handles = [*ax.lines, *ax.patches, *ax.collections, *ax.containers]
+        handles: list[Any] = [*ax.lines, *ax.patches, *ax.collections, *ax.containers]
         labelled = {text: each for each in handles if (text := str(each.get_label())) and not _is_automatic(text)}
         legend |= labelled
         if labelled:
