@@ -33,9 +33,18 @@ class StruRWSettings(Settings):
 def message_weights(source: BlockCounts, target: BlockCounts, settings: StruRWSettings) -> Array:
     """The weight of a source message, by [receiver's class, sender's class]."""
     statistic = BlockCounts.density if settings.ratio == "density" else BlockCounts.neighbour_shares
+    return _blend(statistic(source, settings.average), statistic(target, settings.average), settings.strength)
+
+
+def degree_ratios(source: BlockCounts, target: BlockCounts, settings: StruRWSettings) -> Array:
+    """How many neighbours each class has in the target for one in the source: 1 on kNN graphs."""
+    return _blend(*(side.neighbours(settings.average).sum(axis=1) for side in (source, target)), settings.strength)
+
+
+def _blend(source: Array, target: Array, strength: float) -> Array:
     with np.errstate(divide="ignore", invalid="ignore"):
-        ratio = statistic(target, settings.average) / statistic(source, settings.average)
-    return 1 + settings.strength * (np.where(np.isfinite(ratio), ratio, 1) - 1)
+        ratio = target / source
+    return 1 + strength * (np.where(np.isfinite(ratio), ratio, 1) - 1)
 
 
 def observed_labels(graph: Graph) -> Array:
@@ -57,12 +66,15 @@ def completed_labels(graph: Graph, network: Network) -> Array:
 class StruRW(Reweighter):
     needs_target = True
     table: Tensor
+    thinning: Tensor
     densities: Tensor  # B of the source and of the target, as last estimated
 
-    def __init__(self, settings: StruRWSettings, classes: int) -> None:
+    def __init__(self, settings: StruRWSettings, classes: int, fixed_degree: bool = False) -> None:
         super().__init__()
         self.settings, self.classes, self.first_epoch = settings, classes, settings.start
+        self.fixed_degree = fixed_degree  # as on kNN graphs
         self.register_buffer("table", torch.ones(classes, classes))
+        self.register_buffer("thinning", torch.ones(classes))
         self.register_buffer("densities", torch.full((2, classes, classes), torch.nan))
         self._resampled: WeakKeyDictionary[Graph, Graph] = WeakKeyDictionary()
 
@@ -78,8 +90,9 @@ class StruRW(Reweighter):
             source = self._count(run.domains.source, lambda graph: graph.labels)
             target = self._count(run.target, lambda graph: completed_labels(graph, run.network))
         table = self.table.new_tensor(message_weights(source, target, self.settings))
-        if not torch.equal(table, self.table):
-            self.table = table
+        thinning = table.new_tensor(degree_ratios(source, target, self.settings))
+        if not (torch.equal(table, self.table) and torch.equal(thinning, self.thinning)):
+            self.table, self.thinning = table, thinning
             self._resampled.clear()
         self.densities = table.new_tensor(np.array([side.density(self.settings.average) for side in (source, target)]))
 
@@ -98,9 +111,9 @@ class StruRW(Reweighter):
         if self.settings.ratio == "density" or not self.settings.resample:
             return graph.with_class_weights(self.table)
         if graph not in self._resampled:
-            edges, table = graph.adjacency, self.table.cpu().numpy()
-            counts = graph.tensor(resampled_weights(table, graph.labels, edges.indptr, edges.senders, edges.receivers))
-            weights = counts if graph.edge_weight is None else counts * graph.edge_weight
+            ratios = (self.table * self.thinning[:, None]).cpu().numpy()
+            drawn = graph.tensor(resampled_weights(graph, ratios, self.fixed_degree))
+            weights = drawn if graph.edge_weight is None else drawn * graph.edge_weight
             self._resampled[graph] = replace(graph, edge_weight=weights)
         return self._resampled[graph]
 

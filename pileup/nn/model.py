@@ -22,7 +22,7 @@ from pileup.physics.puppi import Puppi
 from pileup.settings import Settings
 
 # A CPU is fastest on batches that fit its cache, a GPU on large ones.
-_PARTICLES_PER_BATCH = {"cpu": 6_000, "cuda": 1_000_000}
+_PARTICLES_PER_BATCH = {"cpu": 20_000, "cuda": 1_000_000}
 
 
 class Blueprint(Settings):

@@ -77,8 +77,8 @@ class TrainConfig(Settings):
 # Where a model's best settings differ from the ones above.
 MODEL_DEFAULTS: dict[str, dict[str, Any]] = {
     "pileupnet": {
-        "network": {"widths": [32, 64], "dropout": 0},
-        "graph": {"k": 12, "max_eta": 5.2, "min_pt": 0},
+        "network": {"widths": [16, 64, 32], "dropout": 0},
+        "graph": {"max_eta": 5.2, "min_pt": 0},
         "optimiser": {"rate": 0.005, "clip": 1},
         "strurw": {"labels": "pseudo", "start": 2},
     },

@@ -7,6 +7,8 @@ import pileup
 from pileup.adaptation.resampling import resampled_weights
 from pileup.adaptation.strurw import StruRWSettings, message_weights
 from pileup.graphs.blocks import BlockCounts
+from pileup.nn.adjacency import Adjacency
+from pileup.nn.graph import Graph
 
 
 def counts(messages, nodes):
@@ -31,13 +33,26 @@ def test_an_undefined_cell_resets_only_itself():
     np.testing.assert_allclose(weights(counts([[40, 0], [20, 20]], [10, 10])), [[0.975, 1], [1.5, 0.5]])
 
 
-def test_resampling_keeps_every_degree_and_follows_the_weights():
-    rows = 1000  # each is an LC node that hears from itself (an empty slot), one LC node and three OC nodes
-    labels, senders = np.array([1, 1, 0]), np.tile([0, 1, 2, 2, 2], rows)
-    table = np.array([[1.0, 1.0], [0.5, 2.0]])
-    counts = resampled_weights(table, labels, np.arange(rows + 1) * 5, senders, np.zeros(rows, int)).reshape(rows, 5)
-    assert (counts == counts.round()).all() and (counts[:, 1:].sum(axis=1) == 4).all()
-    np.testing.assert_allclose(counts[:, 1:].mean(axis=0), np.array([2, 0.5, 0.5, 0.5]) * 4 / 3.5, atol=0.01)
+def star(labels, outputs=None, rows=1000):
+    """Node 0 hears, in many rows, from itself (an empty slot) and from all the others."""
+    n = len(labels)
+    adjacency = Adjacency(np.arange(rows + 1) * n, np.tile(np.arange(n), rows), np.zeros(rows, int), n)
+    return Graph(torch.zeros(n, 1), adjacency, np.array([0, n]), np.array(labels), outputs)
+
+
+@pytest.mark.parametrize(("fixed_degree", "draws"), [(True, 4), (False, 3)])
+def test_resampling_draws_whole_messages_that_sum_to_the_degree(fixed_degree, draws):
+    ratios = np.array([[1, 1], [1 / 3, 2]])
+    drawn = resampled_weights(star([1, 1, 0, 0, 0]), ratios, fixed_degree).reshape(-1, 5)[:, 1:]
+    np.testing.assert_allclose(drawn.sum(axis=1), 4, rtol=1e-6)
+    np.testing.assert_allclose(drawn * draws / 4, (drawn * draws / 4).round(), atol=1e-6)
+    np.testing.assert_allclose(drawn.mean(axis=0), np.array([6, 1, 1, 1]) * 4 / 9, atol=0.01)
+
+
+def test_senders_that_are_to_be_classified_weigh_alike():
+    graph = star([1, 1, 0, 1, 0], outputs=np.array([0, 3, 4]))
+    drawn = resampled_weights(graph, np.array([[1, 1], [0.5, 2]]), True).reshape(-1, 5).mean(axis=0)
+    assert drawn[1] == pytest.approx(4 * drawn[2], abs=0.02) and drawn[3] == pytest.approx(drawn[4], abs=0.01)
 
 
 def train(method, model="sage", source=None, **strurw):
