@@ -49,10 +49,11 @@ def test_resampling_draws_whole_messages_that_sum_to_the_degree(fixed_degree, dr
     np.testing.assert_allclose(drawn.mean(axis=0), np.array([6, 1, 1, 1]) * 4 / 9, atol=0.01)
 
 
-def test_senders_that_are_to_be_classified_weigh_alike():
-    graph = star([1, 1, 0, 1, 0], outputs=np.array([0, 3, 4]))
-    drawn = resampled_weights(graph, np.array([[1, 1], [0.5, 2]]), True).reshape(-1, 5).mean(axis=0)
-    assert drawn[1] == pytest.approx(4 * drawn[2], abs=0.02) and drawn[3] == pytest.approx(drawn[4], abs=0.01)
+def test_weights_do_not_depend_on_which_neutral_is_which():
+    ratios, outputs = np.array([[1, 3], [0.5, 2]]), np.array([0, 3, 4])
+    one, other = (resampled_weights(star(y, outputs), ratios, True) for y in ([1, 1, 0, 1, 0], [0, 1, 0, 1, 1]))
+    np.testing.assert_array_equal(one, other)
+    assert one[1::5].mean() > 3 * one[2::5].mean()
 
 
 def train(method, model="sage", source=None, **strurw):
