@@ -14,6 +14,7 @@ _HOMES = {
     "apply": "api.apply",
     "convert": "api.convert",
     "demo": "api.demo",
+    "demo_file": "api.demo_files",
     "evaluate": "api.evaluate",
     "export": "api.export",
     "GraphDataset": "nn.dataset",

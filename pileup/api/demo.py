@@ -1,19 +1,13 @@
 """The main job from end to end, on the sample that ships in the package."""
 
-from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from pileup.api.convert import convert
+from pileup.api.demo_files import demo_file
 from pileup.api.evaluate import evaluate
 from pileup.api.train import train
 from pileup.outputs import PathLike, atomic_folder
 from pileup.progress import log
-
-
-def demo_file(name: str) -> Path:
-    """One of the two shipped files of labelled gg events, "gg_PU10" or "gg_PU140"."""
-    return Path(str(files("pileup.data_prep") / "demo" / f"{name}.root"))
 
 
 def demo(out: PathLike, *, overwrite: bool = False) -> dict[str, Any]:

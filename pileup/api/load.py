@@ -2,11 +2,15 @@
 
 from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pileup.errors import PileupError, unknown_name
 from pileup.events import Weighter
 from pileup.outputs import PathLike
 from pileup.physics.baselines import BASELINES
+
+if TYPE_CHECKING:
+    from pileup.nn.model import Model
 
 
 def load(model: PathLike | Weighter, device: str = "auto") -> Weighter:
@@ -18,11 +22,19 @@ def load(model: PathLike | Weighter, device: str = "auto") -> Weighter:
         return model
     if isinstance(model, str) and model in BASELINES:
         return BASELINES[model]
+    return load_bundle(model, device)
+
+
+def load_bundle(model: "PathLike | Model", device: str = "auto") -> "Model":
+    """A trained model: a bundle's folder, or "default"."""
+    if callable(model):
+        return model
     folder = Path(str(files("pileup.models") / "default")) if model == "default" else Path(model).expanduser()
+    if model in BASELINES and not folder.is_dir():
+        raise PileupError(f"{model} is a fixed recipe, not a trained model. Give a bundle's folder, or default.")
     if not folder.is_dir():
-        raise PileupError(
-            f"{model} is not a model's folder. {unknown_name('model', str(model), ['default', *BASELINES])}"
-        )
+        hint = unknown_name("model", str(model), ["default", *BASELINES])
+        raise PileupError(f"{model} is not a model's folder. {hint}")
 
     from pileup.nn.bundle import read_bundle
     from pileup.nn.device import choose_device

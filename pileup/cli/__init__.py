@@ -1,6 +1,7 @@
 """The `pileup` command. Each subcommand parses arguments and calls one public function, imported lazily."""
 
 import logging
+import signal
 import sys
 
 import typer
@@ -22,6 +23,7 @@ for group in (files, models, evaluation, simulation, studies):
 def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("pileup").setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # lets half-written output be removed
     try:
         app()
     except (PileupError, OSError) as error:

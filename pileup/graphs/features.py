@@ -1,6 +1,10 @@
-"""Named sets of node features. None of them looks at truth."""
+"""Named sets of node features. None of them looks at truth.
+
+They are written for `xp`, numpy or torch, so that an exported model computes the same features inside.
+"""
 
 from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,35 +12,40 @@ from pileup.errors import unknown_name
 from pileup.events import Array, Events, Kind, Vertex
 
 # The paper draws five integers from 0 to 9 anew for each event; a model needs the same ones everywhere.
-PAPER_FREQUENCIES = np.array([1, 2, 3, 5, 8], np.float32)
+PAPER_FREQUENCIES = (1, 2, 3, 5, 8)
 
 
-def _one_hot(codes: Array, width: int) -> Array:
-    return codes[:, None] == np.arange(width)
+def _one_hot(codes: Any, width: int) -> list[Any]:
+    return [codes == code for code in range(width)]
 
 
-def _default(events: Events) -> list[Array]:
+def _default(xp: Any, pt: Any, eta: Any, kind: Any, vertex: Any) -> list[Any]:
     """log pT, |η|, type and charged label."""
-    kinematics = np.stack([np.log(np.maximum(events.pt, 1e-3)), np.abs(events.eta)], axis=1)
-    return [kinematics, _one_hot(events.require_kind(), len(Kind)), _one_hot(events.vertex, len(Vertex))]
+    return [xp.log(pt.clip(min=1e-3)), abs(eta), *_one_hot(kind, len(Kind)), *_one_hot(vertex, len(Vertex))]
 
 
-def _paper(events: Events) -> list[Array]:
+def _paper(xp: Any, pt: Any, eta: Any, kind: Any, vertex: Any) -> list[Any]:
     """The StruRW paper's 28: Fourier modes of η and pT, type, and charged OC, charged LC or unlabelled."""
-    angles = [2 * np.pi * PAPER_FREQUENCIES * column[:, None] for column in (events.eta, events.pt)]
-    modes = [wave(angle) for angle in angles for wave in (np.sin, np.cos)]
-    label = np.minimum(events.vertex, Vertex.NEUTRAL)
-    return [*modes, _one_hot(events.require_kind(), len(Kind)), _one_hot(label, 3)]
+    turns = [column - xp.floor(column) for column in (eta, pt)]
+    modes = [wave(2 * np.pi * f * turn) for turn in turns for wave in (xp.sin, xp.cos) for f in PAPER_FREQUENCIES]
+    return [*modes, *_one_hot(kind, len(Kind)), *_one_hot(vertex, 2), vertex >= 2]
 
 
-FEATURE_SETS: dict[str, tuple[Callable[[Events], list[Array]], int]] = {
-    "default": (_default, 11),
-    "paper": (_paper, 28),
-}
+class FeatureSet(NamedTuple):
+    columns: Callable[..., list[Any]]
+    width: int
+
+
+_FEATURE_SETS = {"default": FeatureSet(_default, 11), "paper": FeatureSet(_paper, 28)}
+
+
+def feature_set(name: str) -> FeatureSet:
+    if name not in _FEATURE_SETS:
+        raise unknown_name("feature set", name, _FEATURE_SETS)
+    return _FEATURE_SETS[name]
 
 
 def node_features(events: Events, name: str = "default") -> Array:
     """One float32 row for each particle."""
-    if name not in FEATURE_SETS:
-        raise unknown_name("feature set", name, FEATURE_SETS)
-    return np.concatenate(FEATURE_SETS[name][0](events), axis=1, dtype=np.float32)
+    columns = feature_set(name).columns(np, events.pt, events.eta, events.require_kind(), events.vertex)
+    return np.stack(columns, axis=1, dtype=np.float32)

@@ -10,9 +10,8 @@ import numpy as np
 import torch
 from scipy.special import expit
 
-from pileup.errors import unknown_name
-from pileup.events import Array, Events, Vertex, Weights
-from pileup.graphs.features import FEATURE_SETS
+from pileup.events import TRACKER_ETA, Array, Events, Kind, Vertex, Weights
+from pileup.graphs.features import feature_set
 from pileup.graphs.recipe import GraphRecipe
 from pileup.nn.encoding import inside_cuts, needs_inference
 from pileup.nn.familiarity import Profile, event_signatures
@@ -24,6 +23,13 @@ from pileup.settings import Settings
 # A CPU is fastest on batches that fit its cache, a GPU on large ones.
 _PARTICLES_PER_BATCH = {"cpu": 20_000, "cuda": 1_000_000}
 
+PHOTON_FLOOR = 0.96
+
+
+def is_hard_photon(pt: Any, eta: Any, kind: Any) -> Any:
+    """Photons that keep a weight of PHOTON_FLOOR: an isolated one has no LC track to vouch for it. Arrays or tensors."""
+    return (kind == Kind.PHOTON.value) & (pt > 20) & (abs(eta) < TRACKER_ETA)
+
 
 class Blueprint(Settings):
     """All that is needed to rebuild a model's network and its inputs."""
@@ -34,9 +40,7 @@ class Blueprint(Settings):
     features: str
 
     def make_network(self) -> Network:
-        if self.features not in FEATURE_SETS:
-            raise unknown_name("feature set", self.features, FEATURE_SETS)
-        return make_network(self.model, FEATURE_SETS[self.features][1], 2, self.network)
+        return make_network(self.model, feature_set(self.features).width, 2, self.network)
 
 
 class Calibration(Settings):
@@ -69,6 +73,8 @@ class Model:
             affected = events.count(outside) > 0
             fallback, theirs = Puppi()(events[affected]), outside[affected[events.event_index]]
             score[outside], weight[outside] = fallback.score[theirs], fallback.weight[theirs]
+        protected = is_hard_photon(events.pt, events.eta, events.require_kind())
+        weight[protected] = weight[protected].clip(min=PHOTON_FLOOR)
         return Weights(score, weight)
 
     def encode(self, events: Events) -> Graph:
