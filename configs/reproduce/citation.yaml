@@ -12,18 +12,22 @@ tasks:
   - {source: citation/Citation/dblpv7.mat, target: citation/Citation/citationv1.mat}
 
 settings:
+  model: gcn-loops
   network: {widths: [32, 16], dropout: 0.5}
   epochs: 60
-  optimiser: {rate: 0.02, weight_decay: 0.0001, schedule: constant}
+  optimiser: {rate: 0.02, weight_decay: 0.005, schedule: constant}
   target_labels: 0.2 # as in the StruRW paper, they pick the epoch and enter B
   select: target
-  strurw: {lambda: 1, start: 20, period: 5, ratio: neighbourhood}
+  strurw: {lambda: 1, start: 20, period: 5, ratio: density}
   pair_align.period: 5
+
+define:
+  udagcn: {settings: {model: udagcn}}
 
 variants:
   blind: {settings: {target_labels: 0, select: source}}
-  density: {settings: {strurw.ratio: density}}
+  neighbourhood: {settings: {strurw.ratio: neighbourhood}}
 
 tables:
   main: {title: Citation graphs, statistics: [css]}
-  blind: {title: Without target labels, methods: [erm@blind, dann@blind, strurw-erm@blind, strurw-adv@blind]}
+  blind: {title: Without target labels, methods: [erm@blind, dann@blind, strurw-erm@blind, strurw-erm@blind@neighbourhood]}

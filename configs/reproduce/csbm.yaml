@@ -22,9 +22,13 @@ define:
       epochs: 200
   eerm:
     settings: {eerm: {environments: 5, learn: false}, optimiser: {rate: 0.005, schedule: constant}, epochs: 200}
-  mixup:
-    settings: &mixup {network: {widths: [20, 20], dropout: 0.5}, optimiser: {rate: 0.004, schedule: constant}, epochs: 200}
-  strurw-mix: {settings: *mixup}
+  mixup: &mixup
+    settings:
+      network: {widths: [20, 20], dropout: 0.5}
+      optimiser: {rate: 0.004, schedule: constant}
+      epochs: 200
+      strurw: {start: 50, period: 5}
+  strurw-mix: *mixup
   strurw-adv: {settings: {strurw.period: 15}}
 
 variants:

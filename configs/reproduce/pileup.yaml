@@ -56,6 +56,7 @@ variants:
 tables:
   main: {title: The paper's protocol}
   blind: {title: The paper's protocol without target labels, methods: [erm@blind, strurw-erm@blind]}
+  long: {title: All 300 epochs, methods: [erm@long, strurw-erm@long], tasks: [gg_PU30->gg_PU10]}
   sage:
     title: Our default settings on sage
     methods: [erm@sage, target@sage, dann@sage, cdan@sage, udagcn@sage, eerm@sage, mixup@sage, strurw-erm@sage,

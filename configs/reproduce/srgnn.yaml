@@ -1,6 +1,6 @@
 # SR-GNN (Zhu et al., 2021): citation graphs whose few labels lie close together. Seed n takes the nth training set.
 methods: [gcn-iid, mlp, deepwalk, dgi, gcn, gat, sgc, appnp, cmd, kmm, sr-gnn, sr-gcn, sr-dgi]
-seeds: 100
+seeds: 10
 every_task: {kind: localised, sampler: lists, reference: stratified}
 tasks:
   cora:
@@ -49,6 +49,7 @@ variants:
   heads=8: {settings: {network.heads: 8}}
 
 tables:
+  lists: {title: All of the authors' lists, methods: [appnp, sr-gnn], tasks: [cora, citeseer], seeds: 100}
   main: {title: Localised labels, tasks: [cora, citeseer]}
   macro: {title: "Localised labels, macro F1", tasks: [cora, citeseer], metric: f1}
   standard: {title: On the standard test nodes, methods: [gcn, gcn-iid, sr-gcn], tasks: [cora], metric: standard_accuracy}

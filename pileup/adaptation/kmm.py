@@ -22,6 +22,7 @@ from pileup.nn.network import Network
 from pileup.settings import Settings
 
 _ANCHORS = 300  # the most nodes of each domain that enter the solver
+_SAMPLING_RIDGE = 1.0  # where they stand for more, an exact match would fit their noise
 _SKETCH_WIDTH = 64
 _SAMPLE_BATCHES = 30
 
@@ -37,10 +38,10 @@ def kernel(first: Tensor, second: Tensor) -> Array:
     return np.mean([np.exp(-scale * squared) for scale in (1, 0.1, 0.001)], axis=0)
 
 
-def match_kernel_means(training: Tensor, labels: Array, reference: Tensor, floor: float) -> Array:
-    """Minimise ½ βᵀKβ − κᵀβ with β ≥ floor, while each class keeps its total weight."""
-    kappa = len(training) * kernel(training, reference).mean(axis=1)
-    factor = np.linalg.cholesky(kernel(training, training) + 1e-8 * np.eye(len(training)))
+def match_kernel_means(training: Tensor, labels: Array, reference: Tensor, floor: float, ridge: float) -> Array:
+    """Minimise ½ βᵀKβ − κᵀβ + ½ ridge ‖β − 1‖² with β ≥ floor, while each class keeps its total weight."""
+    kappa = len(training) * kernel(training, reference).mean(axis=1) + ridge
+    factor = np.linalg.cholesky(kernel(training, training) + (ridge + 1e-8) * np.eye(len(training)))
     members = (np.unique(labels)[:, None] == labels).astype(float)
     wanted = solve_triangular(factor, kappa, lower=True)
     return constrained_least_squares(factor.T, wanted, members, members.sum(axis=1), floor)
@@ -111,10 +112,9 @@ class KernelMeanMatching(Reweighter):
             spread = torch.cat([anchors, reference]).std(dim=0, correction=0)
             self.scale = torch.where(spread > 1e-6, 1 / (spread * len(spread) ** 0.5), 0)
         self.anchors, labels = anchors * self.scale, self.labels.cpu().numpy()
-        self.weights = anchors.new_ones(len(anchors))
-        if len(anchors) and len(reference):
-            weights = match_kernel_means(self.anchors, labels, reference * self.scale, self.settings.floor)
-            self.weights = anchors.new_tensor(weights)
+        ridge = _SAMPLING_RIDGE * (len(anchors) == _ANCHORS)
+        weights = match_kernel_means(self.anchors, labels, reference * self.scale, self.settings.floor, ridge)
+        self.weights = anchors.new_tensor(weights)
 
     def _describe(self, network: Network, graph: Graph, rows: Tensor) -> Tensor:
         if self.settings.space == "pagerank":
@@ -129,6 +129,8 @@ class KernelMeanMatching(Reweighter):
             chosen = graph.tensor(rng.permutation(count)[:_ANCHORS])
             points.append(self.describe(graph, graph.scored[chosen] if labelled else chosen))
             labels.append(graph.y[chosen] if labelled else chosen)
+        if not sum(map(len, labels)):
+            raise PileupError(f"The {'source' if labelled else 'target'} has no neutral that passes the graph's cuts.")
         kept = rng.permutation(sum(map(len, labels)))[:_ANCHORS]
         return torch.cat(points)[kept], torch.cat(labels)[kept]
 

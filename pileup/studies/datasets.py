@@ -27,6 +27,16 @@ def load_dataset(name: str) -> NodeData:
         raise PileupError(f"Cannot get the dataset {name}: {error}. Give --data a folder that holds it.") from error
 
 
+@lru_cache(maxsize=3)
+def with_normalised_rows(data: NodeData) -> NodeData:
+    """Each bag of words sums to 1. Other features stay as they are."""
+    if isinstance(data.features, np.ndarray):
+        return data
+    x = data.features.copy()
+    x.data /= np.repeat(abs(x).sum(axis=1), np.diff(x.indptr))
+    return NodeData(x, data.adjacency, data.labels, data.test_nodes, data.years)
+
+
 def _read(path: Path) -> NodeData:
     if path.is_file():  # ArnetMiner; a paper with two labels keeps the first
         arrays = scipy.io.loadmat(path)
@@ -84,5 +94,4 @@ def _from_pyg(graph: Any) -> NodeData:
 def _assemble(x: Any, edges: Array, y: Array, test_nodes: Array | None = None, years: Array | None = None) -> NodeData:
     if scipy.sparse.issparse(x) or np.count_nonzero(x) < _SPARSE_BELOW * x.size:
         x = scipy.sparse.csr_array(x).astype(np.float32)
-        x.data /= np.repeat(abs(x).sum(axis=1), np.diff(x.indptr))
     return NodeData(x, undirected(edges[0], edges[1], x.shape[0]), y.ravel().astype(np.int64), test_nodes, years)

@@ -12,10 +12,12 @@ from pileup.events import Array, Events, Vertex
 from pileup.io.inputs import EventSource, open_events
 from pileup.io.paths import locate
 from pileup.nn.model import Model
+from pileup.nn.network import BACKBONES
 from pileup.studies.task import RESERVED, USED_TARGET_TRUTH, Scores, Task, reads_target, stamps, validation_merit
 from pileup.training.config import Files, TrainConfig
 from pileup.training.event_data import held_out
 from pileup.training.event_run import open_domains, train_on_events
+from pileup.training.methods import presets_of
 from pileup.training.state import History
 
 _FEWEST_LC_TRACKS, _FEWEST_LC_NEUTRALS = 10, 2
@@ -50,7 +52,7 @@ def _open(sample: Sample) -> EventSource:
 
 @lru_cache(maxsize=64)
 def _trained(config: TrainConfig, source: Sample, target: Sample | None, stamp: object) -> tuple[Model, History]:
-    """Runs that never look at a target serve every task with their source."""
+    """Runs that never look at a target serve every task with their source, while `stamp` stays the same."""
     return train_on_events(config, *open_domains(config, _open(source), target and _open(target)))
 
 
@@ -81,9 +83,9 @@ class EventTask(Task):
         events = _open(target)
         events.require_truth("Scoring a task")
         blind = not (reads_target(config) or config.target_labels) and (config.balanced or not config.correct_priors)
-        model, history = _trained(
-            config, source, None if blind else target, stamps(source[0] if blind else self.files())
-        )
+        code = BACKBONES.get(config.model), *(preset.parts for preset in presets_of(config.method))
+        inputs = stamps(source[0] if blind else self.files())
+        model, history = _trained(config, source, None if blind else target, (inputs, code))
         counts = []
         for span in events.spans():
             tested = events.read(*span)[~held_out(*span, RESERVED) & ~held_out(*span, config.target_labels)]

@@ -19,7 +19,7 @@ from pileup.nn.device import choose_device
 from pileup.nn.network import Architecture, Network, make_network
 from pileup.studies.biased_samples import iid_sample, listed_sample, ppr_sample
 from pileup.studies.csbm import SOURCE_BETWEEN, draw_csbm, edge_probabilities
-from pileup.studies.datasets import load_dataset
+from pileup.studies.datasets import load_dataset, with_normalised_rows
 from pileup.studies.node_data import NodeData, OneGraph, stratified
 from pileup.studies.task import RESERVED, USED_TARGET_TRUTH, Scores, Task, reads_target, validation_merit
 from pileup.training.config import TrainConfig
@@ -219,7 +219,7 @@ class LocalisedTask(NodeTask):
     def run(self, config: TrainConfig) -> Scores:
         if config.select != "last" or config.target_truth_uses():
             raise PileupError("Tasks with localised labels have no validation nodes. Use select: last.")
-        data = load_dataset(self.dataset)
+        data = with_normalised_rows(load_dataset(self.dataset))
         training, reference = self._samples(data, config.seed)
         network, method = _prepare(config, data, data.classes)
         graphs = data.view(network.device, training, training), data.view(network.device, reference, _NONE)

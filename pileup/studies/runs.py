@@ -83,8 +83,8 @@ class _Job:
 
 
 def _write_run(job: _Job, path: Path) -> None:
-    PRESETS.update(job.presets | PRESETS)
-    BACKBONES.update(job.backbones | BACKBONES)
+    PRESETS.update(job.presets)
+    BACKBONES.update(job.backbones)
     trial = job.trial
     record = {
         "format_version": FORMAT_VERSION,

@@ -37,7 +37,7 @@ class Preset:
 
 
 def _strurw(config: TrainConfig, network: Network) -> Part:
-    return StruRW(config.strurw, network.classes)
+    return StruRW(config.strurw, network.classes, fixed_degree=config.graph.kind == "knn")
 
 
 def _adversary(config: TrainConfig, network: Network) -> Part:

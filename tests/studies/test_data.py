@@ -7,7 +7,7 @@ from pileup import PileupError
 from pileup.graphs.blocks import conditional_structure_shift
 from pileup.studies.biased_samples import iid_sample, listed_sample, ppr_sample, push_pagerank
 from pileup.studies.csbm import MEANS, draw_csbm, edge_probabilities
-from pileup.studies.datasets import load_dataset
+from pileup.studies.datasets import load_dataset, with_normalised_rows
 from pileup.studies.node_tasks import SplitTask
 from pileup.training.methods import resolve_config
 
@@ -37,7 +37,7 @@ def test_pushes_approach_pagerank_within_their_bound():
 def test_biased_samples_of_cora_are_local(shared):
     cora = load_dataset(str(shared / "data/citation/Planetoid/Cora"))
     assert cora.features.shape == (2708, 1433) and len(cora.adjacency.senders) == 10556 and len(cora.test_nodes) == 1000
-    np.testing.assert_allclose(cora.features.sum(axis=1), 1, rtol=1e-5)
+    np.testing.assert_allclose(with_normalised_rows(cora).features.sum(axis=1), 1, rtol=1e-5)
     pool, rng, matrix = np.arange(1500), np.random.default_rng(0), cora.adjacency.to_scipy()
     listed = listed_sample(str(shared / "data/citation/srgnn_localized_seeds/cora.json"), 3, len(cora))
     samples = iid_sample(cora, pool, 20, rng), ppr_sample(cora, pool, 20, 0.1, rng), listed
