@@ -23,11 +23,9 @@ from pileup.settings import Settings
 # A CPU is fastest on batches that fit its cache, a GPU on large ones.
 _PARTICLES_PER_BATCH = {"cpu": 20_000, "cuda": 1_000_000}
 
-PHOTON_FLOOR = 0.96
-
 
 def is_hard_photon(pt: Any, eta: Any, kind: Any) -> Any:
-    """Photons that keep a weight of PHOTON_FLOOR: an isolated one has no LC track to vouch for it. Arrays or tensors."""
+    """Photons that are protected: an isolated one has no LC track to vouch for it."""
     return (kind == Kind.PHOTON.value) & (pt > 20) & (abs(eta) < TRACKER_ETA)
 
 
@@ -38,6 +36,7 @@ class Blueprint(Settings):
     network: Architecture
     graph: GraphRecipe
     features: str
+    photon_floor: float  # the least weight of a hard photon
 
     def make_network(self) -> Network:
         return make_network(self.model, feature_set(self.features).width, 2, self.network)
@@ -74,7 +73,7 @@ class Model:
             fallback, theirs = Puppi()(events[affected]), outside[affected[events.event_index]]
             score[outside], weight[outside] = fallback.score[theirs], fallback.weight[theirs]
         protected = is_hard_photon(events.pt, events.eta, events.require_kind())
-        weight[protected] = weight[protected].clip(min=PHOTON_FLOOR)
+        weight[protected] = weight[protected].clip(min=self.blueprint.photon_floor)
         return Weights(score, weight)
 
     def encode(self, events: Events) -> Graph:

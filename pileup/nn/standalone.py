@@ -15,7 +15,7 @@ from pileup.events import Kind, Vertex
 from pileup.graphs.features import feature_set
 from pileup.nn.adjacency import Normalisation
 from pileup.nn.geometry import Columns, describe
-from pileup.nn.model import PHOTON_FLOOR, Model, is_hard_photon
+from pileup.nn.model import Model, is_hard_photon
 from pileup.nn.neighbourhoods import NEIGHBOURHOODS, Neighbourhood, Neighbours
 from pileup.nn.network import Output
 from pileup.nn.pileupnet import PileupNet
@@ -59,7 +59,8 @@ class Standalone(nn.Module):
             answer = torch.zeros_like(columns[0]).index_copy(0, rows, (logit + shift).sigmoid())[:size]
             answers.append(torch.where(vertex < 2, vertex, answer))
         score, weight = answers
-        return score, torch.where(is_hard_photon(pt, eta, kind), weight.clamp(min=PHOTON_FLOOR), weight)
+        protected = weight.clamp(min=self.blueprint.photon_floor)
+        return score, torch.where(is_hard_photon(pt, eta, kind), protected, weight)
 
     def _rows(self, mask: Tensor) -> Tensor:
         rows = mask.nonzero()[:, 0]

@@ -54,6 +54,7 @@ class TrainConfig(Settings):
     memory_gb: float = Field(2.0, gt=0)  # a domain whose graphs need more is streamed
     redraw_period: int = Field(4, ge=1)  # epochs between draws of remixed or spoiled events
     correct_priors: bool = True
+    photon_floor: float = Field(0.96, ge=0, le=1)  # the least weight of a central photon above 20 GeV
     track_errors: TrackErrorSettings = TrackErrorSettings()
 
     # Parts of methods
@@ -64,6 +65,10 @@ class TrainConfig(Settings):
     pair_align: PairAlignSettings = PairAlignSettings()
     cmd: CMDSettings = CMDSettings()
     kmm: KMMSettings = KMMSettings()
+
+    @property
+    def entries(self) -> tuple[int, int] | None:
+        return None if self.max_events is None else (0, self.max_events)
 
     def target_truth_uses(self) -> list[str]:
         """The settings through which target truth reaches this run. Every result made with one is marked."""

@@ -27,14 +27,13 @@ _STANDARDISING_EVENTS = 50
 def open_domains(config: TrainConfig, source: Inputs, target: Inputs | None) -> tuple[EventSource, EventSource | None]:
     """Open both domains. Truth that the run may not use is never read."""
     supervised = all(preset.needs_truth for preset in presets_of(config.method))
-    entries = None if config.max_events is None else (0, config.max_events)
-    opened = open_events(source, truth=supervised, layout=config.layout, entries=entries)
+    opened = open_events(source, truth=supervised, layout=config.layout, entries=config.entries)
     if supervised and not opened.has_truth:
         raise PileupError(f"{opened.why_no_truth} To train without neutral truth, use --method masked-charged.")
     if target is None:
         return opened, None
     uses = config.target_truth_uses()
-    opened_target = open_events(target, truth=bool(uses), layout=config.target_layout, entries=entries)
+    opened_target = open_events(target, truth=bool(uses), layout=config.target_layout, entries=config.entries)
     if uses:
         opened_target.require_truth(uses[0])
     return opened, opened_target
@@ -44,7 +43,7 @@ def train_on_events(
     config: TrainConfig, source: EventSource, target: EventSource | None = None, checkpoint: Path | None = None
 ) -> tuple[Model, History]:
     """Train a new model on domains from `open_domains`."""
-    blueprint = Blueprint(model=config.model, network=config.network, graph=config.graph, features=config.features)
+    blueprint = Blueprint(**{name: getattr(config, name) for name in Blueprint.model_fields})
     with seeded(config.seed):
         network = blueprint.make_network().to(choose_device(config.device))
         method = Method(config, network)

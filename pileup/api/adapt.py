@@ -1,0 +1,34 @@
+"""Adapt a saved model to new events."""
+
+from functools import partial
+from typing import Any
+
+from pileup.api.load import load_bundle
+from pileup.errors import unknown_name
+from pileup.io.inputs import Inputs, open_events
+from pileup.nn.model import Model
+from pileup.outputs import PathLike
+from pileup.settings import merged
+from pileup.training.methods import resolve_config
+from pileup.training.record import describe_inputs, run_and_record
+from pileup.training.source_free import DEFAULTS, adapt_to_events
+
+_SETTINGS = ("epochs", "seed", "device", "layout", "max_events", "batch_events", "memory_gb", "optimiser")
+
+
+def adapt(
+    model: PathLike | Model, inputs: Inputs, out: PathLike | None = None, *, overwrite: bool = False, **settings: Any
+) -> Model:
+    """A copy of `model` adapted to `inputs`, with neither source data nor truth, saved in the folder `out`.
+
+    `settings` are those of `train` that concern the optimisation, such as `epochs` and `seed`.
+    """
+    for name in merged(settings):
+        if name not in _SETTINGS:
+            raise unknown_name("setting of adapt", name, _SETTINGS)
+    original = load_bundle(model, "cpu")
+    fixed = original.blueprint.model_dump() | {"balanced": original.provenance["balanced"]}
+    config = resolve_config(DEFAULTS, settings, fixed)
+    events = open_events(inputs, layout=config.layout, entries=config.entries)
+    run = partial(adapt_to_events, original, config, events)
+    return run_and_record(run, config, [original.fingerprint, *describe_inputs(events)], out, overwrite)
