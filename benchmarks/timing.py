@@ -1,8 +1,12 @@
 """Side-by-side timing: every figure is a ratio of two times from the same run."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
+from unittest.mock import patch
+
+import torch
 
 
 class Row(NamedTuple):
@@ -10,6 +14,16 @@ class Row(NamedTuple):
     seconds: float
     against: str  # the floor or the best peer
     reference_seconds: float
+    unit: str = "s"
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    with patch("numba.config.NUMBA_NUM_THREADS", 1):
+        yield
+    torch.set_num_threads(before)
 
 
 def best_times(*jobs: Callable[[], object], repeats: int = 5) -> list[float]:

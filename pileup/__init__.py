@@ -15,6 +15,7 @@ _HOMES = {
     "convert": "api.convert",
     "demo": "api.demo",
     "demo_file": "api.demo_files",
+    "draw_event": "evaluation.display",
     "evaluate": "api.evaluate",
     "export": "api.export",
     "GraphDataset": "nn.dataset",

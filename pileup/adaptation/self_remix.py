@@ -1,4 +1,4 @@
-"""Adapting without source data: the model splits each event in two, then learns from halves that do not belong together.
+"""Adapting without source data: the model splits each event in two, then learns from halves of different events.
 
 Pileup taken from another event is pileup for certain, so whatever in an event goes with its LC tracks is learned as LC.
 This is stochastic expectation maximisation; the tracks' estimate of the LC proportion keeps it from drifting.

@@ -7,6 +7,7 @@ import sys
 import typer
 
 from pileup.cli import evaluation, files, models, simulation, studies
+from pileup.cli.options import spread_file_lists
 from pileup.errors import PileupError
 
 app = typer.Typer(
@@ -25,6 +26,6 @@ def main() -> None:
     logging.getLogger("pileup").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # lets half-written output be removed
     try:
-        app()
+        app(spread_file_lists(sys.argv[1:]))
     except (PileupError, OSError) as error:
         sys.exit(f"Error: {error}")

@@ -1,6 +1,5 @@
 """Commands that report on weights."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -28,10 +27,15 @@ def evaluate(
     """Compare models with PUPPI and the other baselines, in report.html and metrics.json."""
     from pileup.evaluation.tables import summary
 
-    # In `--data a.root b.root`, as a shell expands a glob, the files after the first arrive among the models.
-    strays = [name for name in models if name.lower().endswith((".root", ".h5", ".hdf5")) and not Path(name).is_dir()]
-    models = [name for name in models if name not in strays]
     metrics = pileup.evaluate(
-        models, data + strays, out, jets=jets, device=device, layout=layout, entries=entries, overwrite=overwrite
+        models, data, out, jets=jets, device=device, layout=layout, entries=entries, overwrite=overwrite
     )
     typer.echo(f"{summary(metrics)}\n\nWrote {out / 'report.html'} and {out / 'metrics.json'}")
+
+
+@commands.command()
+def demo(out: OutFolder, overwrite: Overwrite = False) -> None:
+    """Convert, train, adapt and report on the shipped sample."""
+    from pileup.evaluation.tables import summary
+
+    typer.echo(f"{summary(pileup.demo(out, overwrite=overwrite))}\n\nOpen {out / 'report.html'}")

@@ -29,9 +29,9 @@ def train(
     config: Annotated[
         Path | None, typer.Argument(metavar="[CONFIG.yaml]", help="Settings; options override it.")
     ] = None,
-    source: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Labelled events; repeatable.")] = None,
+    source: Annotated[list[str] | None, typer.Option(metavar="FILE...", help="Labelled events.")] = None,
     target: Annotated[
-        list[str] | None, typer.Option(metavar="FILE", help="Events to adapt to; truth is not read.")
+        list[str] | None, typer.Option(metavar="FILE...", help="Events to adapt to; truth is not read.")
     ] = None,
     method: Annotated[
         str | None, typer.Option(help="erm, remix, strurw-erm, ... [default: remix with a target]")

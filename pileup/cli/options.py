@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -15,3 +16,14 @@ Assignments = Annotated[list[str] | None, typer.Option("--set", metavar="KEY=VAL
 Device = Annotated[str, typer.Option(help="cpu, cuda, cuda:N, or auto for a GPU if there is one.")]
 Workers = Annotated[int | None, typer.Option(min=1, help="Run on this many local Dask workers.")]
 Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler.")]
+
+
+def spread_file_lists(arguments: list[str]) -> list[str]:
+    """Read `--source a.root b.root`, which is also what a shell makes of a glob, as the option given twice."""
+    spread: list[str] = []
+    for argument in arguments:
+        follows_list = spread[-2:-1] in (["--source"], ["--target"], ["--data"])
+        if follows_list and re.match(r"[^-].*\.(root|h5|hdf5)(:.*)?$", argument, re.IGNORECASE):
+            spread.append(spread[-2])
+        spread.append(argument)
+    return spread

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 import pileup
 from pileup.cli import app
+from pileup.cli.options import spread_file_lists
 from pileup.evaluation.classification import classify
 from pileup.events import Weights
 
@@ -101,6 +102,6 @@ def test_a_broken_model_is_named_and_leaves_no_output(events, tmp_path):
 
 def test_command_compares_with_cms_puppi_on_several_files(shared, tmp_path):
     files = [str(shared / "data/public" / name) for name in ("pfnano.root", "pfnano_rntuple.root")]
-    result = CliRunner().invoke(app, ["evaluate", "puppi", "--data", *files, "--out", str(tmp_path)])
+    result = CliRunner().invoke(app, spread_file_lists(["evaluate", "puppi", "--data", *files, "--out", str(tmp_path)]))
     assert result.exit_code == 0, result.exception
     assert all(text in result.stdout for text in ("20 events", "cms-puppi", "generator particles", "no truth"))

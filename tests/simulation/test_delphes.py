@@ -150,3 +150,10 @@ def test_a_pool_part_cut_short_is_not_kept(reference, tmp_path, monkeypatch):
 def test_a_failure_of_delphes_is_reported(reference, tmp_path):
     with pytest.raises(PileupError, match=r"DelphesPythia8 failed.*Nowhere"):
         detector_output(reference, tmp_path, "set ECal::TrackInputArray Nowhere/tracks")
+
+
+def test_simulated_events_train_a_model(reference):
+    events, model = pileup.read(reference), pileup.train(reference, epochs=15)
+    weight = model(events).weight[events.neutral]
+    is_lc = events.truth.is_lc[events.neutral]
+    assert weight[is_lc].mean() > 1.5 * weight[~is_lc].mean()

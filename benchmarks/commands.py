@@ -1,0 +1,66 @@
+"""Whole commands in fresh processes: start-up, and growth from 400 to 4,000 events."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from timing import Row, best_times
+
+import pileup
+from pileup.io.samples import write_sample
+
+PILEUP = str(Path(sys.executable).with_name("pileup"))
+TRAIN = "train --source IN --epochs 1 --set memory_gb=0.1"
+COMMANDS = {
+    "inspect": "inspect IN",
+    "convert": "convert IN --out OUT.h5",
+    "apply puppi": "apply puppi IN --out OUT.root",
+    "apply default": "apply default IN --out OUT.root",
+    "shift": "shift IN IN",
+    "evaluate default --no-jets": "evaluate default --no-jets --data IN --out OUT",
+    "adapt default": "adapt default IN --out OUT",
+    "train, streamed, one epoch": f"{TRAIN} --out OUT",
+    "train sage, streamed, one epoch": f"{TRAIN} --model sage --out OUT",
+}
+
+
+def run(command: str, data: Path | None = None, **environment: str) -> tuple[float, float]:
+    """The seconds and peak megabytes of one command."""
+    with TemporaryDirectory() as scratch:
+        words = [str(data) if word == "IN" else word for word in command.split()]
+        start = time.perf_counter()
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        process = subprocess.Popen([PILEUP, *words], cwd=scratch, env=os.environ | environment, **quiet)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            raise RuntimeError(f"pileup {command} failed")
+        return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def measure(samples: Path) -> Iterator[Row]:
+    def python(code: str):
+        return lambda: subprocess.run([sys.executable, "-c", code], check=True)
+
+    usage, torch, uproot = best_times(lambda: run("--help"), python("import torch"), python("import uproot"), repeats=3)
+    yield Row("pileup --help", usage, "import torch", torch)
+    events = pileup.read(samples / "samples/gg_PU140.root")
+    with TemporaryDirectory() as scratch:
+        files = {count: Path(scratch, f"{count}.root") for count in (10, 400, 4000)}
+        for count, path in files.items():
+            write_sample(path, (events[start % 400 :][: min(count, 50)] for start in range(0, count, 50)))
+        for name, command in COMMANDS.items():
+            floor = ("import torch", torch) if "default" in name or "train" in name else ("import uproot", uproot)
+            run(command, files[10])
+            yield Row(f"pileup {name}, 10 events", run(command, files[10])[0], *floor)
+            (small, small_memory), (large, large_memory) = (run(command, files[count]) for count in (400, 4000))
+            yield Row(f"pileup {name}, 4,000 events", large, "400 events", small)
+            yield Row("… its peak memory", large_memory, "400 events", small_memory, "MB")
+        for name in "convert", "apply puppi", "apply default":
+            cold = run(COMMANDS[name], files[10], NUMBA_CACHE_DIR=str(Path(scratch, name)))[0]
+            yield Row(
+                f"pileup {name}, 10 events, first call ever", cold, "later calls", run(COMMANDS[name], files[10])[0]
+            )

@@ -1,0 +1,40 @@
+"""Run the benchmarks and write their table: python benchmarks/run.py DATA_FOLDER [TOPIC...] [--out FILE]."""
+
+import argparse
+import os
+from importlib import import_module
+from pathlib import Path
+
+TOPICS = ("graphs", "files", "training", "methods", "baselines", "latency", "commands", "simulation")
+HEADING = """# Benchmarks
+
+`make benchmarks SAMPLES=FOLDER` writes this page; the folder holds the large test files. Each ratio is ours over the
+reference's, from one run in which the two take turns, so less is better. Times are the best of several warm runs,
+except for whole commands on events, which are single runs. Measured on {cores} cores of {processor}.
+"""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("samples", type=Path)
+    parser.add_argument("topics", nargs="*", default=TOPICS)
+    parser.add_argument("--out", type=Path)
+    arguments = parser.parse_args()
+    processor = Path("/proc/cpuinfo").read_text().partition("model name")[2].split("\n")[0].strip("\t: ")
+    lines = [HEADING.format(cores=os.cpu_count(), processor=processor)]
+    for topic in arguments.topics:
+        module = import_module(topic)
+        lines += [
+            f"## {topic.capitalize()}\n\n{module.__doc__}\n",
+            "| job | ours | reference | | ratio |\n|---|--:|---|--:|--:|",
+        ]
+        for job, ours, against, theirs, unit in module.measure(arguments.samples.resolve()):
+            lines.append(f"| {job} | {ours:.3g} {unit} | {against} | {theirs:.3g} {unit} | {ours / theirs:.3g} |")
+            print(lines[-1], flush=True)
+        lines.append("")
+    if arguments.out:
+        arguments.out.write_text("\n".join(lines), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,36 @@
+"""The manual's examples and the notebooks run as written."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import pileup
+from pileup.io.samples import write_sample
+
+ROOT = Path(__file__).parents[1]
+BLOCK = re.compile(r"^```(python|bash)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.read_text())]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_examples(page, tmp_path):
+    for name, demo in ("sim", "gg_PU10"), ("data", "gg_PU140"):
+        write_sample(tmp_path / f"{name}.root", [pileup.read(pileup.demo_file(demo), entries=(0, 12))])
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    for language, code in BLOCK.findall(page.read_text()):
+        command = [sys.executable, "-c", code] if language == "python" else ["bash", "-ec", code]
+        result = subprocess.run(command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True)
+        assert result.returncode == 0, f"{code}\n{result.stderr}"
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_notebooks_draw_their_pictures(path, tmp_path):
+    notebook = NotebookClient(nbformat.read(path, 4), resources={"metadata": {"path": tmp_path}}).execute()
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert sum("image/png" in output.get("data", ()) for output in outputs) >= 2

@@ -1,0 +1,21 @@
+import numpy as np
+import pytest
+import torch
+from toys import toy_events
+
+import pileup
+from pileup.nn.network import BACKBONES
+from pileup.training.methods import PRESETS
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch sees no GPU")
+
+RUNS = [("erm", model) for model in BACKBONES if model != "deepwalk"]
+RUNS += [(method, model) for method in PRESETS for model in ("sage", "pileupnet") if method != "erm"]
+
+
+@pytest.mark.parametrize(("method", "model"), RUNS)
+def test_a_model_trained_on_the_gpu_answers_alike_on_the_cpu(method, model, tmp_path):
+    source, target = toy_events(8, pileup=5), toy_events(4, pileup=15, seed=1)
+    trained = pileup.train(source, target, tmp_path / "run", method=method, model=model, epochs=3, device="cuda")
+    assert trained.network.device.type == "cuda"
+    np.testing.assert_allclose(pileup.load(tmp_path / "run", "cpu")(target), trained(target), atol=1e-4)
