@@ -33,7 +33,9 @@ def open_domains(config: TrainConfig, source: Inputs, target: Inputs | None) -> 
     if target is None:
         return opened, None
     uses = config.target_truth_uses()
-    opened_target = open_events(target, truth=bool(uses), layout=config.target_layout, entries=config.entries)
+    opened_target = open_events(
+        target, truth=bool(uses), layout=config.target_layout or config.layout, entries=config.entries
+    )
     if uses:
         opened_target.require_truth(uses[0])
     return opened, opened_target
