@@ -38,7 +38,8 @@ def message_weights(source: BlockCounts, target: BlockCounts, settings: StruRWSe
 
 def degree_ratios(source: BlockCounts, target: BlockCounts, settings: StruRWSettings) -> Array:
     """How many neighbours each class has in the target for one in the source: 1 on kNN graphs."""
-    return _blend(*(side.neighbours(settings.average).sum(axis=1) for side in (source, target)), settings.strength)
+    before, after = (side.neighbours(settings.average).sum(axis=1) for side in (source, target))
+    return _blend(before, after, settings.strength)
 
 
 def _blend(source: Array, target: Array, strength: float) -> Array:

@@ -20,7 +20,7 @@ class Grid(NamedTuple):
     starts: Array  # where each cell begins in the sorted arrays
     eta: Array
     phi: Array
-    index: Array  # each sorted particle's position in the event
+    position: Array  # each sorted particle's place in the event
 
 
 @njit(cache=True, nogil=True)
@@ -74,7 +74,7 @@ def search_disc(grid: Grid, eta: float, phi: float, radius: float, skip: int, fo
                 d_phi = min(d_phi, TWO_PI - d_phi)
                 distance = d_eta * d_eta + d_phi * d_phi
                 # Always write and sometimes advance: a branch here would be mispredicted half the time.
-                found[count], distances[count] = grid.index[j], distance
-                count += np.uint64((distance < limit) & (grid.index[j] != skip))
+                found[count], distances[count] = grid.position[j], distance
+                count += np.uint64((distance < limit) & (grid.position[j] != skip))
         first, stop = 0, stop - grid.columns
     return np.int64(count)  # type: ignore[return-value]

@@ -63,7 +63,7 @@ def _within(queries: Columns, candidates: Columns, same: bool, radius: float, de
         if start == stop:
             continue
         grid = make_grid(other_eta[start:stop], other_phi[start:stop], radius)
-        grid.index[:] += np.int32(start)
+        grid.position[:] += np.int32(start)
         distances, size_before = np.empty(stop - start + 1, np.float32), size
         query, last = offsets[event], offsets[event + 1]
         while query < last:
@@ -94,7 +94,7 @@ def _nearest(queries: Columns, candidates: Columns, same: bool, result: Array) -
         radius = np.sqrt(2 * span * wanted / (stop - start))  # holds `wanted` particles at the mean density
         grid = make_grid(other_eta[start:stop], other_phi[start:stop], radius)
         # Visiting queries cell by cell makes each one's radius a good guess for the next.
-        order = grid.index if same else make_grid(eta[first:last], phi[first:last], 0.3).index
+        order = grid.position if same else make_grid(eta[first:last], phi[first:last], 0.3).position
         found, distances = np.empty(stop - start + 1, np.int32), np.empty(stop - start + 1, np.float32)
         keys, bits = np.empty(stop - start + 16, np.int64), distances.view(np.int32)
         ranked = np.empty(len(keys), np.int32)

@@ -26,8 +26,8 @@ def event_signatures(events: Events) -> Array:
 
 def _measure(events: Events) -> dict[str, float]:
     neutrals, forward = events.pt[events.central & events.neutral], events.pt[np.abs(events.eta) > TRACKER_ETA]
-    tracks = np.count_nonzero(events.central) - len(neutrals)
-    measured = {}
+    tracks = int(events.central.sum()) - len(neutrals)
+    measured: dict[str, float] = {}
     if len(neutrals) >= _MIN_PARTICLES:
         measured |= {"neutrals_per_track": len(neutrals) / max(tracks, 1), "neutral_pt": float(np.median(neutrals))}
     if len(forward) >= _MIN_PARTICLES:

@@ -21,7 +21,9 @@ class Edges:
     def __init__(self, p: Columns, neighbours: Neighbours) -> None:
         self.p, self.receivers, self.senders = p, neighbours.receivers, neighbours.senders.T.contiguous()
         filled = (self.senders != self.receivers).float()
-        self.weights = filled if neighbours.weights is None else filled * neighbours.weights.T
+        self.weights = (
+            filled if neighbours.weights is None else filled * neighbours.weights.view_as(neighbours.senders).T
+        )
         self.eta, self.phi = self.own(p.eta), self.own(p.phi)
         self.d_eta, self.d_phi = self.sent(p.eta) - self.eta, wrap(self.sent(p.phi) - self.phi)
         self.distance = self.d_eta.square() + self.d_phi.square()  # ΔR²
@@ -67,7 +69,9 @@ def pair_features(e: Edges) -> list[Tensor]:
     return [*features, (2 * e.d_phi.abs()).clamp(max=2), from_pion.abs().clamp(max=2)]
 
 
-_FEATURE_COUNTS = {track_features: 5, impact_features: 10, pair_features: 6}
+Features = Callable[[Edges], list[Tensor]]
+
+_FEATURE_COUNTS: dict[Features, int] = {track_features: 5, impact_features: 10, pair_features: 6}
 
 
 def perceptron(*widths: int) -> nn.Sequential:
@@ -76,9 +80,7 @@ def perceptron(*widths: int) -> nn.Sequential:
 
 
 class Messages(nn.Module):
-    def __init__(
-        self, features: Callable[[Edges], list[Tensor]], own: int, width: int, senders: int = 0, deep: bool = False
-    ) -> None:
+    def __init__(self, features: Features, own: int, width: int, senders: int = 0, deep: bool = False) -> None:
         """`own` and `senders` are the widths of the receivers' and the senders' states; the latter may be absent."""
         super().__init__()
         self.features, self.outputs = features, width + len(_CONES)

@@ -1,7 +1,7 @@
 """Who hears from whom in PileupNet: a few kNN lists, each between two kinds of particle."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -58,23 +58,23 @@ class Neighbours(NamedTuple):
 
     receivers: Tensor  # [m]
     senders: Tensor  # [m, k]
-    weights: Tensor | None = None  # [m, k]
+    weights: Tensor | None = None  # [m × k]
 
 
 @dataclass(frozen=True, eq=False)
 class NeighbourGraph(Graph):
     """A Graph whose adjacency is the neighbourhoods' rows, one after the other."""
 
-    rows: tuple[int, ...] = field(default=())
+    rows: tuple[int, ...] = ()
 
     def neighbours(self) -> dict[str, Neighbours]:
         edges = [rows * neighbourhood.k for rows, neighbourhood in zip(self.rows, NEIGHBOURHOODS.values(), strict=True)]
         receivers = self.remember("receivers", lambda: self.tensor(self.adjacency.receivers)).split(list(self.rows))
         senders = self.remember("senders", lambda: self.tensor(self.adjacency.senders)).split(edges)
-        weights = None if self.edge_weight is None else self.edge_weight.split(edges)
+        weights = [None] * len(edges) if self.edge_weight is None else self.edge_weight.split(edges)
         return {
-            name: Neighbours(receivers[i], senders[i].view(-1, k), weights and weights[i].view(-1, k))  # type: ignore[arg-type]
-            for i, (name, (_, _, k, _)) in enumerate(NEIGHBOURHOODS.items())
+            name: Neighbours(receivers[i], senders[i].view(-1, lists.k), weights[i])
+            for i, (name, lists) in enumerate(NEIGHBOURHOODS.items())
         }
 
 

@@ -36,23 +36,20 @@ class PileupNet(Network):
         self.first = perceptron(_OWN_FEATURES + self.lc_tracks.outputs, width)
         self.neutrals = Messages(pair_features, width, light, senders=width)
         self.second = perceptron(width + self.neutrals.outputs, width)
-        self.tracks = nn.ModuleDict(
-            {
-                "jet_tracks": Messages(impact_features, _OWN_FEATURES, wide // 2, deep=True),
-                "impacts": Messages(impact_features, _OWN_FEATURES, wide // 2, deep=True),
-                "oc_tracks": Messages(track_features, _OWN_FEATURES, light, deep=True),
-            }
-        )
-        self.third = perceptron(
-            _OWN_FEATURES + width + sum(layer.outputs for layer in self.tracks.values()), wide, wide
-        )
+        tracks = {
+            "jet_tracks": Messages(impact_features, _OWN_FEATURES, wide // 2, deep=True),
+            "impacts": Messages(impact_features, _OWN_FEATURES, wide // 2, deep=True),
+            "oc_tracks": Messages(track_features, _OWN_FEATURES, light, deep=True),
+        }
+        self.tracks = nn.ModuleDict(tracks)
+        self.third = perceptron(_OWN_FEATURES + width + sum(layer.outputs for layer in tracks.values()), wide, wide)
         self.hard_neutrals = Messages(pair_features, wide, wide // 2, senders=wide, deep=True)
         self.fourth = nn.Sequential(perceptron(wide + self.hard_neutrals.outputs, wide), nn.Linear(wide, width))
         self.balance = MomentumBalance(width)
         self.dropout = Dropout(architecture.dropout)
         self.share = nn.Linear(width, 1)
         with torch.no_grad():  # most neutrals are pileup
-            self.share.bias -= 2
+            self.share.bias[0] -= 2
             self.classifier.bias[1] -= 2
 
     def encode(self, events: Events, recipe: GraphRecipe, features: str) -> Graph:

@@ -24,7 +24,7 @@ def _cone_sums(offsets: Array, pt: Array, eta: Array, phi: Array, centres: Array
         rows = start + np.flatnonzero(members[start:stop])
         if len(rows):
             grid = make_grid(eta[rows], phi[rows], _ROW_HEIGHT)
-            pt2 = pt[rows[grid.index]] ** 2
+            pt2 = pt[rows[grid.position]] ** 2
             for i in range(start, stop):
                 if centres[i]:
                     sums[i] = _sum_cone(grid, pt2, eta[i], phi[i])
