@@ -9,7 +9,7 @@ import numpy as np
 import pileup
 from pileup.adaptation.track_errors import spoil_tracks
 from pileup.graphs.neighbours import within
-from pileup.nn.model import is_hard_photon
+from pileup.nn.protection import Protection, is_hard_photon
 
 SAMPLES = ["gg_PU140", "zvv_PU140", "ttbar_PU200", "gg_PU10", "gg_PU30", "gg_PU50", "gg_PU100", "gg_PU200"]
 TRACK_ERRORS = [(0.02, 0), (0.05, 0), (0.1, 0), (0, 0.1)]
@@ -35,13 +35,14 @@ def isolated_photon_weights(model: pileup.events.Weighter, events: pileup.Events
 
 def main(folder: str, name: str = "default") -> None:
     model = pileup.load(name)
-    unprotected = replace(model, blueprint=model.blueprint.model_copy(update={"photon_floor": 0}))
+    none = Protection(photon_floor=0, forward_gain=0)
+    unprotected = replace(model, blueprint=model.blueprint.model_copy(update={"protection": none}))
     print("| sample |", " | ".join(" ".join(column) for column in COLUMNS), "| pT bias | mass bias |")
     for sample in SAMPLES:
         events = pileup.read(Path(folder, f"test_{sample}.root"))
         print_row(sample, model, events)
         if sample == "gg_PU140":
-            print_row("… without the photon floor", unprotected, events)
+            print_row("… without protection", unprotected, events)
             for misassigned, lost in TRACK_ERRORS:
                 spoiled = spoil_tracks(events[:1000], misassigned, lost, np.random.default_rng(0))
                 print_row(f"… {misassigned:.0%} misassigned, {lost:.0%} lost", model, spoiled)

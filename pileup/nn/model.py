@@ -10,23 +10,19 @@ import numpy as np
 import torch
 from scipy.special import expit
 
-from pileup.events import TRACKER_ETA, Array, Events, Kind, Vertex, Weights
+from pileup.events import Array, Events, Vertex, Weights
 from pileup.graphs.features import feature_set
 from pileup.graphs.recipe import GraphRecipe
 from pileup.nn.encoding import inside_cuts, needs_inference
 from pileup.nn.familiarity import Profile, event_signatures
 from pileup.nn.graph import Graph
 from pileup.nn.network import Architecture, Network, make_network
+from pileup.nn.protection import Protection
 from pileup.physics.puppi import Puppi
 from pileup.settings import Settings
 
 # A CPU is fastest on batches that fit its cache, a GPU on large ones.
 _PARTICLES_PER_BATCH = {"cpu": 20_000, "cuda": 1_000_000}
-
-
-def is_hard_photon(pt: Any, eta: Any, kind: Any) -> Any:
-    """Photons that are protected: an isolated one has no LC track to vouch for it."""
-    return (kind == Kind.PHOTON.value) & (pt > 20) & (abs(eta) < TRACKER_ETA)
 
 
 class Blueprint(Settings):
@@ -36,7 +32,7 @@ class Blueprint(Settings):
     network: Architecture
     graph: GraphRecipe
     features: str
-    photon_floor: float  # the least weight of a hard photon
+    protection: Protection
 
     def make_network(self) -> Network:
         return make_network(self.model, feature_set(self.features).width, 2, self.network)
@@ -65,15 +61,14 @@ class Model:
         weight = score.copy()
         rows, score_logit, weight_logit = self.log_odds(events)
         score[rows] = expit(score_logit + self.calibration.score)
-        weight[rows] = expit(weight_logit + self.calibration.weight)
+        columns = (column[rows] for column in (events.pt, events.eta, events.require_kind()))
+        weight[rows] = self.blueprint.protection.apply(expit(weight_logit + self.calibration.weight), *columns)
         outside = needs_inference(events) & (events.pt > 0)
         outside[rows] = False
         if outside.any():
             affected = events.count(outside) > 0
             fallback, theirs = Puppi()(events[affected]), outside[affected[events.event_index]]
             score[outside], weight[outside] = fallback.score[theirs], fallback.weight[theirs]
-        protected = is_hard_photon(events.pt, events.eta, events.require_kind())
-        weight[protected] = weight[protected].clip(min=self.blueprint.photon_floor)
         return Weights(score, weight)
 
     def encode(self, events: Events) -> Graph:

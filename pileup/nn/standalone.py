@@ -15,7 +15,7 @@ from pileup.events import Kind, Vertex
 from pileup.graphs.features import feature_set
 from pileup.nn.adjacency import Normalisation
 from pileup.nn.geometry import Columns, describe
-from pileup.nn.model import Model, is_hard_photon
+from pileup.nn.model import Model
 from pileup.nn.neighbourhoods import NEIGHBOURHOODS, Neighbourhood, Neighbours
 from pileup.nn.network import Output
 from pileup.nn.pileupnet import PileupNet
@@ -58,9 +58,8 @@ class Standalone(nn.Module):
         for logit, shift in zip(output.log_odds(), (self.calibration.score, self.calibration.weight), strict=True):
             answer = torch.zeros_like(columns[0]).index_copy(0, rows, (logit + shift).sigmoid())[:size]
             answers.append(torch.where(vertex < 2, vertex, answer))
-        score, weight = answers
-        protected = weight.clamp(min=self.blueprint.photon_floor)
-        return score, torch.where(is_hard_photon(pt, eta, kind), protected, weight)
+        score, share = answers
+        return score, self.blueprint.protection.apply(share, pt, eta, kind)
 
     def _rows(self, mask: Tensor) -> Tensor:
         rows = mask.nonzero()[:, 0]

@@ -14,6 +14,7 @@ from pileup.adaptation.strurw import StruRWSettings
 from pileup.adaptation.track_errors import TrackErrorSettings
 from pileup.graphs.recipe import GraphRecipe
 from pileup.nn.network import Architecture
+from pileup.nn.protection import Protection
 from pileup.settings import Settings
 
 Files = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or ())]
@@ -54,7 +55,7 @@ class TrainConfig(Settings):
     memory_gb: float = Field(2.0, gt=0)  # a domain whose graphs need more is streamed
     redraw_period: int = Field(4, ge=1)  # epochs between draws of remixed or spoiled events
     correct_priors: bool = True
-    photon_floor: float = Field(0.96, ge=0, le=1)  # the least weight of a central photon above 20 GeV
+    protection: Protection = Protection()
     track_errors: TrackErrorSettings = TrackErrorSettings()
 
     # Parts of methods

@@ -8,6 +8,7 @@ from toys import toy_events
 import pileup
 from pileup.events import Kind
 from pileup.nn.geometry import FIELD, TRACKER_HALF_LENGTH, TRACKER_RADIUS, event_sums, impact
+from pileup.nn.protection import Protection
 
 
 @pytest.fixture(scope="module")
@@ -64,3 +65,9 @@ def test_an_isolated_hard_photon_is_kept(model):
     assert model(EVENTS).weight[lone] < 0.5
     harder = replace(EVENTS, pt=np.where(np.arange(len(EVENTS.pt)) == lone, np.float32(21), EVENTS.pt))
     assert model(harder).weight[lone] >= 0.95
+
+
+def test_protection_by_hand():
+    share, pt, eta = np.array([[0.2, 0.2, 0.2, 0.99, 0, 1], [5, 5, 30, 30, 5, 5], [1, -3, 1, 1, 3, 3]])
+    weight = Protection(forward_gain=15).apply(share, pt, eta, np.full(6, Kind.PHOTON))
+    np.testing.assert_allclose(weight, [0.2, 0.5, 0.96, 0.99, 0, 1])
