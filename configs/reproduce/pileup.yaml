@@ -43,7 +43,8 @@ variants:
   blind: {settings: {target_labels: 0, select: source}}
   long: {settings: {epochs: 300, optimiser.period: 50, strurw: {start: 100, period: 10}, pair_align.period: 10}}
   sage: {from_defaults: true, settings: {model: sage, balanced: true, validation: 0.25}}
-  ours: {from_defaults: true, settings: {balanced: true, validation: 0.25}}
+  radius: {settings: {graph.kind: radius}}
+  pileupnet: {from_defaults: true, settings: {balanced: true, validation: 0.25, graph: {max_eta: 2.5, min_pt: 0.5}}}
   unbalanced: # Pair-Align's protocol, on the same events
     settings:
       model: sage
@@ -61,7 +62,10 @@ tables:
     title: Our default settings on sage
     methods: [erm@sage, target@sage, dann@sage, cdan@sage, udagcn@sage, eerm@sage, mixup@sage, strurw-erm@sage,
               strurw-adv@sage, strurw-mix@sage, pair-align@sage, cmd@sage, kmm@sage, sr-gnn@sage, remix@sage]
-  ours: {title: Our default model, methods: [erm@ours, target@ours, strurw-erm@ours, remix@ours]}
+  radius:
+    title: The same on radius graphs
+    methods: [erm@sage@radius, target@sage@radius, strurw-erm@sage@radius, remix@sage@radius]
+  pileupnet: {title: Our default model, methods: [erm@pileupnet, target@pileupnet, remix@pileupnet]}
   unbalanced:
     title: Unbalanced training
     metric: f1

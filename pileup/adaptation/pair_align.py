@@ -18,7 +18,7 @@ from pileup.settings import Settings
 class PairAlignSettings(Settings):
     weights: Literal["both", "edges", "labels"] = "both"
     period: int = Field(4, ge=1)
-    edge_penalty: float = Field(1.0, ge=0)  # λ_w, which draws the edge-type ratios towards 1
+    edge_penalty: float = Field(1e-4, ge=0)  # λ_w, which draws the edge-type ratios towards 1
     label_penalty: float = Field(0.005, ge=0)  # λ_β
     smoothing: float = Field(1e-4, gt=0)  # δ
 
