@@ -30,7 +30,7 @@ def push_pagerank(indptr: Array, neighbours: Array, seed: int, alpha: float, pre
                 before, limit = residual[other], alpha * precision * (indptr[other + 1] - indptr[other])
                 residual[other] += (1 - alpha) * mass / (indptr[node + 1] - indptr[node])
                 if before < limit <= residual[other]:
-                    waiting.append(np.int64(other))
+                    waiting.append(int(other))
     return rank
 
 
