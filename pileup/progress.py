@@ -11,9 +11,9 @@ from rich.progress import track
 Item = TypeVar("Item")
 
 log = logging.getLogger("pileup")
+console = Console(stderr=True)  # shared, so that nested bars stack
 
 
 def progress(items: Iterable[Item], description: str, total: float | None = None) -> Iterable[Item]:
     """Iterate behind a bar, which is drawn only on a terminal."""
-    console = Console(stderr=True)
     return track(items, escape(description), total, console=console, transient=True, disable=not console.is_terminal)

@@ -7,6 +7,7 @@ from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from pileup.events import Array, Events, Vertex
+from pileup.nn.encoding import inside_cuts
 from pileup.nn.model import Calibration, Model
 from pileup.settings import Settings
 
@@ -40,6 +41,15 @@ class Census(Settings):
         return type(self)(tracks=tracks, neutrals=neutrals, share=share)
 
 
+def equal_priors(model: Model, events: Events) -> Calibration:
+    """A balanced loss equalises the classes among all of a network's outputs. This does so among central neutrals."""
+    if events.truth is None:
+        return Calibration()
+    outputs = inside_cuts(events, model.blueprint.graph) & events.neutral
+    everywhere, central = (_smoothed_mean(events.truth.is_lc[rows]) for rows in (outputs, outputs & events.central))
+    return Calibration(score=logit(everywhere) - logit(central))
+
+
 def calibrate(model: Model, events: Events, census: Census, balanced: bool) -> Calibration:
     """The shifts of the log-odds with which the model's mean answers on these events equal the census.
 
@@ -54,5 +64,5 @@ def calibrate(model: Model, events: Events, census: Census, balanced: bool) -> C
         reach = 30 + np.abs(logits).max()
         return brentq(lambda offset: expit(logits + offset).mean() - mean, -reach, reach, xtol=1e-5)
 
-    score_shift = 0.0 if balanced else shift(score[counted], census.neutrals)
+    score_shift = model.calibration.score if balanced else shift(score[counted], census.neutrals)
     return Calibration(score=score_shift, weight=shift(weight[counted], census.share))

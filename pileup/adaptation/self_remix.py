@@ -24,7 +24,7 @@ class SelfRemix(Redraw):
 
     def begin_epoch(self, run: Run) -> None:
         sample = event_domain(run.domains.source, self).sample()
-        self.model.calibration = calibrate(self.model, sample, self.census, balanced=False)
+        self.model.calibration = calibrate(self.model, sample, self.census, balanced=True)  # only weights are needed
         super().begin_epoch(run)
 
     def transform(self, events: Events, rng: np.random.Generator) -> Events:

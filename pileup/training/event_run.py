@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from pileup import __version__
 from pileup.adaptation.event_domain import event_domain
-from pileup.adaptation.priors import Census, calibrate
+from pileup.adaptation.priors import Census, calibrate, equal_priors
 from pileup.errors import PileupError
 from pileup.events import Events
 from pileup.io.inputs import EventSource, Inputs, open_events
@@ -57,6 +57,8 @@ def train_on_events(
     history = fit(network, method, domains, config, checkpoint)
 
     census = Census.of(samples["source"])
+    if config.balanced:
+        model.calibration = equal_priors(model, samples["source"])
     if domains.target is not None:
         samples["target"] = event_domain(domains.target, model).sample().without_truth()
     if "target" in samples and config.correct_priors:

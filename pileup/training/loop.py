@@ -27,8 +27,10 @@ CHECKPOINT_SECONDS = 2.0  # the least time between checkpoints
 @contextmanager
 def seeded(*keys: int) -> Iterator[None]:
     """Seed torch from the keys, and give the caller's random state back afterwards."""
-    with torch.random.fork_rng(devices=[torch.cuda.current_device()] if torch.cuda.is_initialized() else []):
-        torch.manual_seed(int(np.random.SeedSequence(keys).generate_state(1)[0]))
+    gpus = torch.cuda.default_generators if torch.cuda.is_initialized() else ()
+    with torch.random.fork_rng(devices=range(len(gpus))):
+        for generator in torch.default_generator, *gpus:
+            generator.manual_seed(int(np.random.SeedSequence(keys).generate_state(1)[0]))
         yield
 
 

@@ -1,4 +1,5 @@
 import pytest
+from scipy.special import logit
 from toys import toy_events
 
 import pileup
@@ -23,3 +24,10 @@ def test_weights_are_calibrated_on_the_target(method, balanced):
         assert model.calibration.score == 0
     else:
         assert score[scored].mean() == pytest.approx(target.truth.is_lc[scored].mean(), rel=0.2)
+
+
+def test_balanced_scores_allow_for_forward_neutrals_being_all_pileup():
+    events = toy_events(20)
+    central, everywhere = (events.truth.is_lc[events.neutral & region].mean() for region in (events.central, True))
+    model = pileup.train(events, balanced=True, epochs=1, validation=0)
+    assert model.calibration.score == pytest.approx(logit(everywhere) - logit(central), abs=0.01)
