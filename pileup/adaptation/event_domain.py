@@ -10,6 +10,7 @@ from pileup.adaptation.parts import Reweighter, Run
 from pileup.errors import PileupError
 from pileup.events import Events
 from pileup.nn.graph import Graph
+from pileup.nn.model import Model
 
 Transform = Callable[[Events, np.random.Generator], Events]
 
@@ -24,7 +25,7 @@ def _spread(total: int, most: int) -> np.ndarray:
 @dataclass(eq=False)
 class EventDomain:
     chunks: Sequence[Callable[[], Events]]  # each reads some of the events
-    encode: Callable[[Events], Graph]
+    model: Model  # the one in training, which says how events become graphs
     batch_events: int
     streamed: bool
     seed: int
@@ -79,7 +80,7 @@ class EventDomain:
         for transform in self._redraws if len(events) else ():
             events = transform(events, rng)
         for start in range(0, len(events), self.batch_events):
-            graph = self.encode(events[order[start : start + self.batch_events]])
+            graph = self.model.encode(events[order[start : start + self.batch_events]])
             if len(graph.output_nodes):
                 yield graph
 
@@ -100,7 +101,11 @@ class Redraw(Reweighter):
     def transform(self, events: Events, rng: np.random.Generator) -> Events:
         raise NotImplementedError
 
+    def draw(self, run: Run) -> int:
+        """Events are redrawn when this number changes."""
+        return run.epoch // self.period
+
     def begin_epoch(self, run: Run) -> None:
-        event_domain(run.domains.source, self).redraw(self.transform, run.epoch // self.period)
+        event_domain(run.domains.source, self).redraw(self.transform, self.draw(run))
         if run.domains.validation is not None:
             event_domain(run.domains.validation, self).redraw(self.transform, 0)

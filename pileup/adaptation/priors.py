@@ -1,12 +1,13 @@
 """Class proportions in a domain without truth, from its tracks, and the calibration that follows."""
 
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit, logit
 
-from pileup.events import Array, Events, Vertex
+from pileup.events import Array, Events, Truth, Vertex
 from pileup.nn.encoding import inside_cuts
 from pileup.nn.model import Calibration, Model
 from pileup.settings import Settings
@@ -57,12 +58,22 @@ def calibrate(model: Model, events: Events, census: Census, balanced: bool) -> C
     """
     rows, score, weight = model.log_odds(events)
     counted = (events.central & events.neutral)[rows]
-    if not counted.any():
-        return model.calibration
+    score_shift = model.calibration.score if balanced else _shift(score[counted], census.neutrals)
+    return Calibration(score=score_shift, weight=_shift(weight[counted], census.share))
 
-    def shift(logits: Array, mean: float) -> float:
-        reach = 30 + np.abs(logits).max()
-        return brentq(lambda offset: expit(logits + offset).mean() - mean, -reach, reach, xtol=1e-5)
 
-    score_shift = model.calibration.score if balanced else shift(score[counted], census.neutrals)
-    return Calibration(score=score_shift, weight=shift(weight[counted], census.share))
+def guess_truth(model: Model, events: Events, census: Census, rng: np.random.Generator) -> Events:
+    """The events divided into LC and OC at random, by the model's shares calibrated to the census."""
+    rows, _, logits = model.log_odds(events)
+    counted = (events.central & events.neutral)[rows]
+    is_lc = events.vertex == Vertex.LC
+    is_lc[rows] = rng.random(len(rows)) < expit(logits + _shift(logits[counted], census.share))
+    return replace(events, truth=Truth(is_lc, is_lc.astype(np.float32)))
+
+
+def _shift(logits: Array, mean: float) -> float:
+    """What to add to the logits so that their probabilities have this mean."""
+    if not len(logits):
+        return 0.0
+    reach = 30 + np.abs(logits).max()
+    return brentq(lambda offset: expit(logits + offset).mean() - mean, -reach, reach, xtol=1e-5)

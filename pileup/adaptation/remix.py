@@ -6,8 +6,12 @@ import numpy as np
 
 from pileup.adaptation.event_domain import Redraw, event_domain
 from pileup.adaptation.parts import Run
+from pileup.adaptation.priors import Census, guess_truth
 from pileup.errors import PileupError
 from pileup.events import Array, Events, Truth, offsets_from
+
+_MIN_DONORS = 30  # fewer are learned by heart
+_BORROWING_FROM = 0.2  # of the epochs
 
 
 def remix(events: Events, levels: Array, rng: np.random.Generator) -> Events:
@@ -15,6 +19,11 @@ def remix(events: Events, levels: Array, rng: np.random.Generator) -> Events:
     own = events.pileup_level()
     thinned = thin_pileup(events, _part_needed(levels, own), rng)
     return add_pileup(thinned, pileup_alone(events), np.maximum(levels - own, 0), rng)
+
+
+def replace_pileup(events: Events, donors: Events, levels: Array, rng: np.random.Generator) -> Events:
+    """Each event's leading collision, under the pileup of random donors."""
+    return add_pileup(thin_pileup(events, np.zeros(len(events)), rng), pileup_alone(donors), levels, rng)
 
 
 def _part_needed(wanted: Array, available: Array) -> Array:
@@ -55,16 +64,33 @@ def add_pileup(events: Events, donors: Events, missing: Array, rng: np.random.Ge
 
 
 class Remix(Redraw):
-    """Gives each source event the pileup level of a random target event."""
+    """Gives each source event the pileup level of a random target event.
+
+    Thinning pileup particle by particle takes its collisions apart. So where the target has far less, the network first
+    learns from thinned events, and then from the pileup that it finds in the target, found afresh in every epoch.
+    """
 
     needs_target = True
     levels: Array | None = None
+    donors: Events | None = None
 
     def begin_epoch(self, run: Run) -> None:
+        target = event_domain(run.target, self)
         if self.levels is None:
-            self.levels = np.concatenate([events.pileup_level() for events in event_domain(run.target, self).events()])
+            self.levels = np.concatenate([events.pileup_level() for events in target.events()])
+            source, self.sample = event_domain(run.domains.source, self).sample(), target.sample().without_truth()
+            self.census = Census.of(source).carried_to(self.sample)
+            self.borrows = len(self.sample) >= _MIN_DONORS and 1 < self.levels.mean() < source.pileup_level().mean() / 2
+        if self.borrows and run.progress >= _BORROWING_FROM:
+            self.donors = guess_truth(
+                target.model, self.sample, self.census, np.random.default_rng([run.seed, run.epoch])
+            )
         super().begin_epoch(run)
+
+    def draw(self, run: Run) -> int:
+        return super().draw(run) if self.donors is None else run.epochs + run.epoch
 
     def transform(self, events: Events, rng: np.random.Generator) -> Events:
         assert self.levels is not None
-        return remix(events, rng.choice(self.levels, len(events)), rng)
+        levels = rng.choice(self.levels, len(events))
+        return remix(events, levels, rng) if self.donors is None else replace_pileup(events, self.donors, levels, rng)

@@ -48,7 +48,7 @@ def event_domains(source: EventSource, target: EventSource | None, model: Model,
     """The target must have been opened without truth unless the config names a use for it."""
     for_device = _BATCH_EVENTS[model.network.device.type]
     batch_events = config.batch_events or int(np.clip(len(source) // _MIN_STEPS_PER_EPOCH, 1, for_device))
-    domain = partial(EventDomain, encode=model.encode, batch_events=batch_events, seed=config.seed)
+    domain = partial(EventDomain, model=model, batch_events=batch_events, seed=config.seed)
 
     def split(events: EventSource, fraction: float, held: bool, streamed: bool) -> EventDomain | None:
         spans = [span for span in events.spans() if (held_out(*span, fraction) == held).any()]

@@ -39,7 +39,7 @@ def adapt_to_events(
         log.info("Retraining needs %d events, so the model is only recalibrated.", _MIN_EVENTS)
     else:
         history = fit(
-            model.network, Method(config, model.network, SelfRemix(model, census)), domains, config, checkpoint
+            model.network, Method(config, model.network, SelfRemix(model, source_census)), domains, config, checkpoint
         )
         model.profile = Profile.of([sample])
     model.calibration = calibrate(model, sample, census, config.balanced)

@@ -6,7 +6,7 @@ from toys import toy_events
 
 import pileup
 from pileup.adaptation.masked_charged import MaskedCharged
-from pileup.adaptation.remix import remix, thin_pileup
+from pileup.adaptation.remix import Remix, remix, thin_pileup
 from pileup.adaptation.track_errors import spoil_tracks
 from pileup.events import Kind, Truth, Vertex
 
@@ -69,3 +69,12 @@ def test_masked_charged_learns_neutrals_from_files_without_truth():
     test = toy_events(10, seed=1)
     scored = test.central & test.neutral
     assert np.mean((model(test).score > 0.5)[scored] == test.truth.is_lc[scored]) > 0.93
+
+
+def test_remix_takes_a_much_quieter_targets_own_pileup(monkeypatch):
+    source, target, seen = toy_events(6, pileup=20), toy_events(30, pileup=3, seed=1), []
+    transform = Remix.transform
+    monkeypatch.setattr(Remix, "transform", lambda *arguments: seen.append(transform(*arguments)) or seen[-1])
+    pileup.train(source, target, model="sage", epochs=3, validation=0)
+    first, last = (events.pt[events.vertex == Vertex.OC] for events in (seen[0], seen[-1]))
+    assert np.isin(first, source.pt).all() and np.isin(last, target.pt).all()
