@@ -15,6 +15,9 @@ def shift(
 
     `graph` changes the recipe, as in `kind="radius"`; a converted source brings its own.
     """
-    sides = open_events(source, truth=True, layout=layout), open_events(target, truth=True, layout=target_layout)
+    sides = (
+        open_events(source, truth=True, layout=layout),
+        open_events(target, truth=True, layout=target_layout or layout),
+    )
     implied = {"kind": "radius"} if "radius" in graph else {"kind": "knn"} if "k" in graph else {}
     return measure_shift(*sides, GraphRecipe.parse((sides[0].recipe or {}) | implied | graph, "graph"))

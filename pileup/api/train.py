@@ -33,10 +33,10 @@ def train(
     `config` is a YAML file or a mapping, and `settings` override it: `train("sim.root", model="sage", epochs=5)`.
     A run that was interrupted resumes when it is called again with the same arguments.
     """
-    from_file = isinstance(config, str | os.PathLike)
-    stored = read_yaml(config) if isinstance(config, str | os.PathLike) else config or {}
-    TrainConfig.parse(merged(stored), config if from_file else "config")
-    given = merged(stored, settings, _file_lists(source=source, target=target))
+    if isinstance(config, str | os.PathLike):
+        path, config = config, read_yaml(config)
+        TrainConfig.parse(merged(config), path)  # so that a mistake in the file is reported under its name
+    given = merged(config or {}, settings, _file_lists(source=source, target=target))
     plain = TrainConfig.parse(given)
     source = source if source is not None else plain.source or None
     target = target if target is not None else plain.target or None

@@ -1,26 +1,18 @@
 """Commands that make and export models."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 import pileup
-from pileup.cli.options import Assignments, Device, Files, Layout, OutFile, OutFolder, Overwrite
+from pileup.cli.options import Assignments, Device, Files, Layout, OutFile, OutFolder, Overwrite, given_settings
 
 commands = typer.Typer()
 
 Bundle = Annotated[str, typer.Argument(metavar="MODEL", help="A bundle's folder, or default.")]
 Epochs = Annotated[int | None, typer.Option(help="Passes over the events.")]
 Seed = Annotated[int | None, typer.Option(help="The same seed gives the same model.")]
-
-
-def _settings(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
-    """The options that were given, with --set on top."""
-    from pileup.settings import merged, parse_assignments
-
-    given = {name: value for name, value in options.items() if value is not None}
-    return merged(given, parse_assignments(assignments or ()))
 
 
 @commands.command()
@@ -49,7 +41,7 @@ def train(
     from pileup.training.config import TrainConfig
 
     options = {"method": method, "model": model, "balanced": balanced, "epochs": epochs, "seed": seed}
-    settings = _settings(assignments, source=source, target=target, device=device, layout=layout, **options)
+    settings = given_settings(assignments, source=source, target=target, device=device, layout=layout, **options)
     TrainConfig.parse(settings)
     files = settings.pop("source", None), settings.pop("target", None)
     trained = pileup.train(*files, out, config=config, overwrite=overwrite, **settings)
@@ -69,7 +61,7 @@ def adapt(
     overwrite: Overwrite = False,
 ) -> None:
     """Adapt a saved model to new events, with neither source data nor truth."""
-    settings = _settings(assignments, epochs=epochs, seed=seed, device=device, layout=layout)
+    settings = given_settings(assignments, epochs=epochs, seed=seed, device=device, layout=layout)
     pileup.adapt(model, files, out, overwrite=overwrite, **settings)
     print(f"Wrote {out}.")
 

@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -27,3 +27,11 @@ def spread_file_lists(arguments: list[str]) -> list[str]:
             spread.append(spread[-2])
         spread.append(argument)
     return spread
+
+
+def given_settings(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
+    """The options that were given, with --set on top."""
+    from pileup.settings import merged, parse_assignments
+
+    given = {name: value for name, value in options.items() if value is not None}
+    return merged(given, parse_assignments(assignments or ()))

@@ -1,12 +1,12 @@
 """Commands that measure shifts and compare methods."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import pileup
-from pileup.cli.options import Assignments, Layout, OutFolder, Overwrite, Scheduler, Workers
+from pileup.cli.options import Assignments, Layout, OutFolder, Overwrite, Scheduler, Workers, given_settings
 
 if TYPE_CHECKING:
     from pileup.studies.results import Results
@@ -14,13 +14,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 Names = Annotated[str | None, typer.Option(metavar="A,B", help="Only these.")]
-
-
-def _settings(assignments: list[str] | None, **options: Any) -> dict[str, Any]:
-    from pileup.settings import merged, parse_assignments
-
-    given = {name: value for name, value in options.items() if value is not None}
-    return merged(given, parse_assignments(assignments or ()))
 
 
 def _print_tables(results: "Results", out: Path) -> None:
@@ -42,7 +35,7 @@ def shift(
     target_layout: Layout = None,
 ) -> None:
     """Print both domains' B matrices and class shares, and the shift between them as CSS and CMD."""
-    recipe = _settings(None, kind=graph, k=k, radius=radius)
+    recipe = given_settings(None, kind=graph, k=k, radius=radius)
     print(pileup.shift(source, target, layout=layout, target_layout=target_layout, **recipe))
 
 
@@ -57,7 +50,7 @@ def sweep(
 ) -> None:
     """Compare methods on a grid. The same command resumes an interrupted or extended one."""
     options = {"workers": workers, "scheduler": scheduler, "overwrite": overwrite}
-    _print_tables(pileup.sweep(grid, out, settings=_settings(assignments), **options), out)
+    _print_tables(pileup.sweep(grid, out, settings=given_settings(assignments), **options), out)
 
 
 @commands.command()
@@ -80,4 +73,6 @@ def reproduce(
     """Reproduce a paper's tables, with the published numbers beside ours."""
     chosen = {"methods": methods, "tasks": tasks, "tables": tables, "seeds": seeds, "data": data}
     options = {"workers": workers, "scheduler": scheduler, "overwrite": overwrite}
-    _print_tables(pileup.reproduce(study, out, settings=_settings(assignments, model=model), **chosen, **options), out)
+    _print_tables(
+        pileup.reproduce(study, out, settings=given_settings(assignments, model=model), **chosen, **options), out
+    )
