@@ -33,6 +33,17 @@ def isolated_photon_weights(model: pileup.events.Weighter, events: pileup.Events
     return model(events).weight[chosen][np.diff(indptr) == 0]
 
 
+def met_responses(model: pileup.events.Weighter, events: pileup.Events) -> list[str]:
+    """The median of the full-acceptance MET along the pileup-free event's, over that, in ranges of its size."""
+    found, true = (
+        np.stack([np.bincount(events.event_index, events.pt * weight * axis(events.phi)) for axis in (np.cos, np.sin)])
+        for weight in (model(events).weight, events.truth.share)
+    )
+    size, ranges = np.hypot(*true), [(20, 40), (40, 80), (80, np.inf)]
+    response = (found * true).sum(axis=0) / size**2
+    return [f"{np.median(response[(size > low) & (size < high)]):.2f} above {low} GeV" for low, high in ranges]
+
+
 def main(folder: str, name: str = "default") -> None:
     model = pileup.load(name)
     none = Protection(photon_floor=0, forward_gain=0)
@@ -51,6 +62,7 @@ def main(folder: str, name: str = "default") -> None:
         kept, bare = (isolated_photon_weights(one, events) for one in (model, unprotected))
         print(f"{sample}: {len(kept)} isolated photons weigh {kept.min():.2f} or more;", end=" ")
         print(f"without the floor {np.mean(bare < 0.95):.0%} fall below 0.95")
+    print("MET response in ttbar_PU200:", *met_responses(model, events), sep="\n  ")
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ defaults:
 
 samples:
   val_gg_PU140: {process: gg, pileup: 140, events: 2000, seed: 201, pool: train}
-  val_gg_PU140_own: {process: gg, pileup: 140, events: 2000, seed: 202, pool: own, pool_size: 30000}
   test_gg_PU140: {process: gg, pileup: 140, events: 2000, seed: 301}
   test_zvv_PU140: {process: zvv, pileup: 140, events: 2000, seed: 302}
   test_ttbar_PU200: {process: ttbar, pileup: 200, events: 2000, seed: 303}

@@ -116,6 +116,8 @@ class MomentumBalance(nn.Module):
         own = pt * (0.5 - share)  # counts the particle itself as half in each collision
         along = x * cos + y * sin + torch.stack([own, own, -own, -own])
         pull = (pt * along / variance).clamp(-3, 3).T
+        if not self.training:  # forward neutrals are so uncertain that their pull would erase half of a real MET
+            pull = pull * (eta.abs() < TRACKER_ETA)[:, None]
         return self.direction(pull * self.gate(torch.cat([context, eta.abs()[None] / 2]).T))
 
 

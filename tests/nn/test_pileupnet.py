@@ -71,3 +71,14 @@ def test_protection_by_hand():
     share, pt, eta = np.array([[0.2, 0.2, 0.2, 0.99, 0, 1], [5, 5, 30, 30, 5, 5], [1, -3, 1, 1, 3, 3]])
     weight = Protection(forward_gain=15).apply(share, pt, eta, np.full(6, Kind.PHOTON))
     np.testing.assert_allclose(weight, [0.2, 0.5, 0.96, 0.99, 0, 1])
+
+
+def test_the_default_model_leaves_real_missing_momentum():
+    events = pileup.read(pileup.demo_file("gg_PU140"))
+    lost = (events.truth.share > 0) & (np.cos(events.phi) > 0.9)  # as if these had been neutrinos
+    events = events.select(~lost)
+    found, true = (
+        np.bincount(events.event_index, events.pt * np.cos(events.phi) * weight)
+        for weight in (pileup.load("default")(events).weight, events.truth.share)
+    )
+    assert np.median((found / true)[true < -30]) > 0.8

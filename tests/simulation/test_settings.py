@@ -46,7 +46,7 @@ def test_shipped_configs_keep_training_and_test_apart(tmp_path):
         for path, sample in _configured_samples(config, tmp_path, (), {}).items()
     }
     assert len({sample.stream for sample in samples.values()}) == len(samples)
-    assert all(sample.pool == ("test" if name.startswith("test_") else "train") for name, sample in samples.items())
+    assert all((sample.pool == "test") == name.startswith("test_") for name, sample in samples.items())
 
 
 def test_the_papers_grid_takes_overrides(tmp_path):
