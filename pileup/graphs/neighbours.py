@@ -17,7 +17,7 @@ from pileup.events import Array, Particles, offsets_from
 from pileup.graphs.grid import make_grid, search_disc
 
 MAX_EDGES_PER_EVENT = 200_000_000
-_PARTICLES_PER_BLOCK = 20_000
+_PARTICLES_PER_BLOCK = 25_000
 
 Columns = tuple[Array, Array, Array]  # offsets, η, φ
 

@@ -1,10 +1,20 @@
 """Choosing where networks run."""
 
 import re
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
 
 import torch
 
 from pileup.errors import PileupError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise every batch's tensors are mapped
+# afresh, which takes a fifth of the time.
+torch.empty(32_000_000, dtype=torch.uint8)
 
 
 def choose_device(name: str) -> torch.device:
@@ -16,3 +26,15 @@ def choose_device(name: str) -> torch.device:
     if device.type == "cuda" and (device.index or 0) >= torch.cuda.device_count():
         raise PileupError(f"Device {name!r} is not available: torch sees {torch.cuda.device_count()} GPUs.")
     return device
+
+
+def map_on_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+    """Give each of torch's threads whole items. Our operations are too small to gain from being shared out."""
+    threads = torch.get_num_threads()
+    if threads == 1 or len(items) < 2:
+        return list(map(function, items))
+    try:
+        with ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,)) as pool:
+            return list(pool.map(function, items))
+    finally:
+        torch.set_num_threads(threads)

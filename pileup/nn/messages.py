@@ -93,8 +93,15 @@ class Messages(nn.Module):
         """`states` holds the senders' states, and `slots` each particle's row in it."""
         k, width = edges.senders.shape[0], self.edge.out_features
         features = torch.stack(self.features(edges)).flatten(1).T
-        messages = self.edge(features).view(k, -1, width) + self.receiver(own)
+        messages = self.edge(features).view(k, -1, width)
+        messages = torch.add(messages, self.receiver(own), out=_scratch(messages))
         if self.sender is not None and states is not None and slots is not None:
             messages += self.sender(states).index_select(0, edges.sent(slots).flatten()).view_as(messages)
-        pooled = (self.hidden(messages.relu_()) * (edges.weights * (2 / k))[:, :, None]).sum(dim=0)
+        messages = self.hidden(messages.relu_())
+        pooled = torch.mul(messages, (edges.weights * (2 / k))[:, :, None], out=_scratch(messages)).sum(dim=0)
         return torch.cat([pooled, edges.cone_sums(edges.sent(edges.p.pt))], dim=1)
+
+
+def _scratch(tensor: Tensor) -> Tensor | None:
+    """The tensor, if it may be overwritten: then the largest arrays of a prediction stay in the cache."""
+    return None if torch.is_grad_enabled() or torch.compiler.is_exporting() else tensor

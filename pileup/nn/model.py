@@ -1,7 +1,6 @@
 """A trained network with everything it needs to weight particles."""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -13,6 +12,7 @@ from scipy.special import expit
 from pileup.events import Array, Events, Vertex, Weights
 from pileup.graphs.features import feature_set
 from pileup.graphs.recipe import GraphRecipe
+from pileup.nn.device import map_on_cores
 from pileup.nn.encoding import inside_cuts, needs_inference
 from pileup.nn.familiarity import Profile, event_signatures
 from pileup.nn.graph import Graph
@@ -22,7 +22,7 @@ from pileup.physics.puppi import Puppi
 from pileup.settings import Settings
 
 # A CPU is fastest on batches that fit its cache, a GPU on large ones.
-_PARTICLES_PER_BATCH = {"cpu": 20_000, "cuda": 1_000_000}
+_PARTICLES_PER_BATCH = {"cpu": 21_000, "cuda": 1_000_000}
 
 
 class Blueprint(Settings):
@@ -79,13 +79,14 @@ class Model:
     def log_odds(self, events: Events) -> tuple[Array, Array, Array]:
         """The rows of the particles that the network answers for, and their uncalibrated score and weight logits."""
         rows = np.flatnonzero(inside_cuts(events, self.blueprint.graph) & needs_inference(events))
-        logits = [self._predict(batch) for batch in self._batches(events.without_truth())]
+        with self.network.evaluating():
+            logits = map_on_cores(self._predict, self._batches(events.without_truth()))
         score, weight = np.concatenate([np.zeros((2, 0), np.float32), *logits], axis=1)
         return rows, score, weight
 
-    def _batches(self, events: Events) -> Iterator[Events]:
+    def _batches(self, events: Events) -> list[Events]:
         cuts = np.flatnonzero(np.diff(events.offsets[:-1] // _PARTICLES_PER_BATCH[self.network.device.type])) + 1
-        return (events[start:stop] for start, stop in pairwise([0, *cuts, len(events)]))
+        return [events[start:stop] for start, stop in pairwise([0, *cuts, len(events)])]
 
     def _predict(self, events: Events) -> Array:
         output = self.network.predict(self.encode(events))

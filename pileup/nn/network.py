@@ -1,6 +1,7 @@
 """What every network has in common, and the registry of their names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Literal, NamedTuple
 
@@ -68,14 +69,22 @@ class Network(nn.Module):
     def device(self) -> torch.device:
         return next(self.parameters()).device
 
+    @contextmanager
+    def evaluating(self) -> Iterator[None]:
+        """Switch dropout off for a while."""
+        training = self.training
+        if training:
+            self.eval()
+        try:
+            yield
+        finally:
+            if training:
+                self.train()
+
     def predict(self, graph: Graph) -> Output:
         """The output without dropout or gradients."""
-        training = self.training
-        with torch.no_grad():
-            output = (self.eval() if training else self)(graph)
-        if training:
-            self.train()
-        return output
+        with self.evaluating(), torch.no_grad():
+            return self(graph)
 
 
 class Standardise(nn.Module):
