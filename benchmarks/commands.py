@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,6 +13,13 @@ import pileup
 from pileup.io.samples import write_sample
 
 PILEUP = str(Path(sys.executable).with_name("pileup"))
+# A child's peak memory starts at its parent's, so a small process starts the command.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True, capture_output=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
 TRAIN = "train --source IN --epochs 1 --set memory_gb=0.1"
 COMMANDS = {
     "inspect": "inspect IN",
@@ -32,13 +38,10 @@ def run(command: str, data: Path | None = None, **environment: str) -> tuple[flo
     """The seconds and peak megabytes of one command."""
     with TemporaryDirectory() as scratch:
         words = [str(data) if word == "IN" else word for word in command.split()]
-        start = time.perf_counter()
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        process = subprocess.Popen([PILEUP, *words], cwd=scratch, env=os.environ | environment, **quiet)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise RuntimeError(f"pileup {command} failed")
-        return time.perf_counter() - start, usage.ru_maxrss / 1024
+        launcher = [sys.executable, "-S", "-c", LAUNCHER, PILEUP, *words]
+        printed = subprocess.check_output(launcher, cwd=scratch, env=os.environ | environment)
+    seconds, kilobytes = map(float, printed.split())
+    return seconds, kilobytes / 1024
 
 
 def measure(samples: Path) -> Iterator[Row]:

@@ -29,7 +29,7 @@ def main() -> None:
             "| job | ours | reference | | ratio |\n|---|--:|---|--:|--:|",
         ]
         for job, ours, against, theirs, unit in module.measure(arguments.samples.resolve()):
-            lines.append(f"| {job} | {ours:.3g} {unit} | {against} | {theirs:.3g} {unit} | {ours / theirs:.3g} |")
+            lines.append(f"| {job} | {ours:.4g} {unit} | {against} | {theirs:.4g} {unit} | {ours / theirs:.3g} |")
             print(lines[-1], flush=True)
         lines.append("")
     if arguments.out:

@@ -21,6 +21,15 @@ for group in (files, models, evaluation, simulation, studies):
     app.add_typer(group.commands)
 
 
+@app.callback()
+def _skip_numba_extensions(context: typer.Context) -> None:
+    # numba would load every installed package's extension, which takes most of a second. No command needs one.
+    if context.invoked_subcommand != "inspect":
+        from numba.core import entrypoints
+
+        entrypoints._already_initialized = True
+
+
 def main() -> None:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("pileup").setLevel(logging.INFO)

@@ -17,6 +17,7 @@ from pileup.events import Array, Particles, offsets_from
 from pileup.graphs.grid import make_grid, search_disc
 
 MAX_EDGES_PER_EVENT = 200_000_000
+_USUAL_DEGREE = 40  # a block that needs more grows a buffer of its own
 _PARTICLES_PER_BLOCK = 25_000
 
 Columns = tuple[Array, Array, Array]  # offsets, η, φ
@@ -25,7 +26,8 @@ Columns = tuple[Array, Array, Array]  # offsets, η, φ
 def within(queries: Particles, candidates: Particles, radius: float) -> tuple[Array, Array]:
     """The candidates nearer than `radius` to each query, as CSR pointers and rows of `candidates`."""
     degrees = np.zeros(len(queries.pt), np.int64)
-    blocks = _over_events(_within, queries, candidates, float(radius), degrees)
+    room = np.empty((len(queries.pt), _USUAL_DEGREE), np.int32)  # numpy's large pages are quicker to fill than numba's
+    blocks = _over_events(_within, queries, candidates, float(radius), degrees, room)
     if not all(complete for _, complete in blocks):
         raise PileupError(f"An event has more than {MAX_EDGES_PER_EVENT:,} edges. Use a smaller radius, or kNN.")
     return offsets_from(degrees), np.concatenate([senders for senders, _ in blocks])
@@ -55,9 +57,11 @@ def _over_events(kernel: Callable[..., Any], queries: Particles, candidates: Par
 
 
 @njit(cache=True, nogil=True)
-def _within(queries: Columns, candidates: Columns, same: bool, radius: float, degrees: Array) -> tuple[Array, bool]:
+def _within(
+    queries: Columns, candidates: Columns, same: bool, radius: float, degrees: Array, room: Array
+) -> tuple[Array, bool]:
     (offsets, eta, phi), (other_offsets, other_eta, other_phi) = queries, candidates
-    senders, size = np.empty(48 * (offsets[-1] - offsets[0]), np.int32), 0
+    senders, size = room[offsets[0] : offsets[-1]].ravel(), 0
     for event in range(len(offsets) - 1):
         start, stop = other_offsets[event], other_offsets[event + 1]
         if start == stop:

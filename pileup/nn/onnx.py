@@ -22,7 +22,8 @@ _PDG_IDS = np.array([130, 11, 13, 22, 211])  # by Kind
 def write_onnx(model: Model, path: Path) -> None:
     example = tuple(torch.ones(50) for _ in INPUTS)
     particles = torch.export.Dim("particles")
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for chatty in "torch.onnx", "onnx_ir", "onnxscript":
+        logging.getLogger(chatty).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"), torch.no_grad():
         program = torch.onnx.export(
             Standalone(model).eval(),
