@@ -2,6 +2,7 @@
 
 import hashlib
 import logging
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -76,6 +77,8 @@ class Runner:
 
         from joblib import Parallel, cpu_count, delayed
 
+        # joblib renews a worker that has grown, as one that imports torch does. No task is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given")
         pool = Parallel(min(cpu_count(), len(tasks)), return_as="generator_unordered", batch_size=1)
         try:
             yield from pool(delayed(_attempt)(function, *numbered) for numbered in enumerate(tasks))
