@@ -105,7 +105,10 @@ def resolve_config(*layers: Mapping[str, Any], origin: object = "settings") -> T
     method = TrainConfig.parse(given, origin).method
     of_method = merged(*(preset.defaults for preset in presets_of(method)))
     model = TrainConfig.parse(merged(of_method, given), origin).model
-    return TrainConfig.parse(merged(MODEL_DEFAULTS.get(model, {}), of_method, given), origin)
+    defaults = merged(MODEL_DEFAULTS.get(model, {}), of_method)
+    config = TrainConfig.parse(merged(defaults, given), origin)
+    start = min(config.strurw.start, config.epochs - 1)  # a default start gives way to a short run
+    return TrainConfig.parse(merged(defaults, {"strurw.start": start}, given), origin)
 
 
 class Method(nn.Module):

@@ -109,3 +109,8 @@ def test_bad_settings_get_one_message_and_no_output(settings, message, tmp_path)
 def test_a_source_without_truth_points_to_masked_charged():
     with pytest.raises(pileup.PileupError, match="masked-charged"):
         pileup.train(SOURCE.without_truth())
+
+
+def test_a_short_run_still_reweights_by_default():
+    weights = train(model="pileupnet", method="strurw-erm", epochs=1).provenance["edge_statistics"]["weights"]
+    assert not np.allclose(weights, 1)
