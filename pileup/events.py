@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
@@ -84,6 +85,11 @@ class Particles:
     def count(self, mask: Array) -> Array:
         """How many particles of each event pass `mask`."""
         return np.diff(np.searchsorted(np.flatnonzero(mask), self.offsets))
+
+    def blocks(self, particles: int) -> list[tuple[int, int]]:
+        """The bounds of consecutive runs of whole events, each with about so many particles."""
+        cuts = np.flatnonzero(np.diff(self.offsets[:-1] // particles)) + 1
+        return list(pairwise([0, *cuts.tolist(), len(self)]))
 
     def select(self, mask: Array) -> Self:
         """The same events with only the particles that pass `mask`."""

@@ -10,7 +10,7 @@ from pileup.adaptation.priors import Census, guess_truth
 from pileup.errors import PileupError
 from pileup.events import Array, Events, Truth, offsets_from
 
-_MIN_DONORS = 30  # fewer are learned by heart
+MIN_DONORS = 30  # fewer events are learned by heart
 _BORROWING_FROM = 0.2  # of the epochs
 
 
@@ -80,7 +80,7 @@ class Remix(Redraw):
             self.levels = np.concatenate([events.pileup_level() for events in target.events()])
             source, self.sample = event_domain(run.domains.source, self).sample(), target.sample().without_truth()
             self.census = Census.of(source).carried_to(self.sample)
-            self.borrows = len(self.sample) >= _MIN_DONORS and 1 < self.levels.mean() < source.pileup_level().mean() / 2
+            self.borrows = len(self.sample) >= MIN_DONORS and 1 < self.levels.mean() < source.pileup_level().mean() / 2
         if self.borrows and run.progress >= _BORROWING_FROM:
             self.donors = guess_truth(
                 target.model, self.sample, self.census, np.random.default_rng([run.seed, run.epoch])

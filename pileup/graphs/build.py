@@ -21,7 +21,7 @@ class Graphs:
 
 def build_graphs(events: Events, recipe: GraphRecipe) -> Graphs:
     """Join the particles that pass the recipe's cuts to their neighbours."""
-    particles = np.flatnonzero((np.abs(events.eta) < recipe.max_eta) & (events.pt > recipe.min_pt))
+    particles = np.flatnonzero(recipe.accepts(events.pt, events.eta))
     offsets = np.searchsorted(particles, events.offsets)
     nodes = Particles(offsets, events.pt[particles], events.eta[particles], events.phi[particles])
     if recipe.kind == "radius":

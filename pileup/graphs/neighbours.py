@@ -5,7 +5,6 @@ A particle is not its own neighbour when `queries is candidates`. Distances are 
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
 from typing import Any
 
 import numba
@@ -48,8 +47,7 @@ def _over_events(kernel: Callable[..., Any], queries: Particles, candidates: Par
         columns = [(side.offsets[events], side.eta, side.phi) for side in (queries, candidates)]
         return kernel(*columns, queries is candidates, *arguments)
 
-    cuts = np.flatnonzero(np.diff(queries.offsets[:-1] // _PARTICLES_PER_BLOCK)) + 1
-    blocks = list(pairwise([0, *cuts, len(queries)]))
+    blocks = queries.blocks(_PARTICLES_PER_BLOCK)
     if len(blocks) == 1:
         return [run(blocks[0])]
     with ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS) as pool:  # type: ignore[attr-defined]

@@ -1,6 +1,6 @@
 """How particles become a graph. The recipe is stored with graph files and with models."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -14,3 +14,7 @@ class GraphRecipe(Settings):
     radius: float = Field(0.4, gt=0, le=2)
     max_eta: float = Field(TRACKER_ETA, gt=0)
     min_pt: float = Field(MIN_SCORED_PT, ge=0)
+
+    def accepts(self, pt: Any, eta: Any) -> Any:
+        """Which particles are nodes. Takes arrays or tensors."""
+        return (abs(eta) < self.max_eta) & (pt > self.min_pt)

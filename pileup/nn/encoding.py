@@ -12,7 +12,7 @@ from pileup.nn.graph import Graph
 
 
 def inside_cuts(events: Events, recipe: GraphRecipe) -> Array:
-    return (np.abs(events.eta) < recipe.max_eta) & (events.pt > recipe.min_pt)
+    return recipe.accepts(events.pt, events.eta)
 
 
 def needs_inference(events: Events) -> Array:

@@ -2,7 +2,6 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -85,8 +84,7 @@ class Model:
         return rows, score, weight
 
     def _batches(self, events: Events) -> list[Events]:
-        cuts = np.flatnonzero(np.diff(events.offsets[:-1] // _PARTICLES_PER_BATCH[self.network.device.type])) + 1
-        return [events[start:stop] for start, stop in pairwise([0, *cuts, len(events)])]
+        return [events[start:stop] for start, stop in events.blocks(_PARTICLES_PER_BATCH[self.network.device.type])]
 
     def _predict(self, events: Events) -> Array:
         output = self.network.predict(self.encode(events))

@@ -50,7 +50,7 @@ class Standalone(nn.Module):
         real = torch.stack([pt, eta, phi, charge, kind, vertex])
         columns = torch.cat([real, self.padding], dim=1)
         is_real = torch.arange(columns.shape[1]) < size
-        rows = self._rows((columns[1].abs() < recipe.max_eta) & (columns[0] > recipe.min_pt) | ~is_real)
+        rows = self._rows(recipe.accepts(columns[0], columns[1]) | ~is_real)
         inside, event = columns.index_select(1, rows), (~is_real).long().index_select(0, rows)
         run = self._pileupnet if isinstance(self.network, PileupNet) else self._convolution
         outputs, output = run(inside, event)

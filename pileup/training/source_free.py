@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pileup.adaptation.event_domain import event_domain
 from pileup.adaptation.priors import Census, calibrate
+from pileup.adaptation.remix import MIN_DONORS
 from pileup.adaptation.self_remix import SelfRemix
 from pileup.io.inputs import EventSource
 from pileup.nn.device import choose_device
@@ -20,8 +21,6 @@ from pileup.training.state import History
 
 DEFAULTS = {"epochs": 8, "validation": 0, "optimiser": {"rate": 0.002}}
 
-_MIN_EVENTS = 30  # fewer are learned by heart
-
 
 def adapt_to_events(
     original: Model, config: TrainConfig, events: EventSource, checkpoint: Path | None = None
@@ -35,8 +34,8 @@ def adapt_to_events(
     census, history = source_census.carried_to(sample), []
     if not model.cautions(sample):
         log.info("These events are like those that the model has seen, so it is only recalibrated.")
-    elif len(events) < _MIN_EVENTS:
-        log.info("Retraining needs %d events, so the model is only recalibrated.", _MIN_EVENTS)
+    elif len(events) < MIN_DONORS:
+        log.info("Retraining needs %d events, so the model is only recalibrated.", MIN_DONORS)
     else:
         history = fit(
             model.network, Method(config, model.network, SelfRemix(model, source_census)), domains, config, checkpoint
