@@ -8,7 +8,7 @@ import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from pileup.errors import PileupError, unknown_name
-from pileup.outputs import PathLike
+from pileup.execution.outputs import PathLike
 
 
 class Settings(BaseModel):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from pileup import PileupError
-from pileup.tasks import run_tasks
+from pileup.execution.tasks import run_tasks
 
 
 def test_every_task_is_tried_and_every_failure_listed():

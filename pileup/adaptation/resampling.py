@@ -10,9 +10,9 @@ target, which costs up to 15 points on small shifts. The clues are removed here:
 """
 
 import numpy as np
-from numba import njit
 
 from pileup.events import Array
+from pileup.execution.compiled import kernel
 from pileup.nn.graph import Graph
 
 _GOLDEN_RATIO = 0.6180339887498949  # its multiples spread evenly over [0, 1), so no random numbers are needed
@@ -52,7 +52,7 @@ def _scale(ratios: Array, heard: Array) -> Array:
     return ratios
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count_senders(labels: Array, indptr: Array, senders: Array, receivers: Array, classes: int) -> Array:
     """Each row's senders by class, with the unlabelled ones last."""
     heard = np.zeros((len(receivers), classes + 1), np.int32)
@@ -62,7 +62,7 @@ def _count_senders(labels: Array, indptr: Array, senders: Array, receivers: Arra
     return heard
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _draw(
     table: Array, labels: Array, heard: Array, indptr: Array, senders: Array, receivers: Array, fixed_degree: bool
 ) -> Array:

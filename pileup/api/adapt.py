@@ -5,9 +5,9 @@ from typing import Any
 
 from pileup.api.load import load_bundle
 from pileup.errors import unknown_name
+from pileup.execution.outputs import PathLike
 from pileup.io.inputs import Inputs, open_events
 from pileup.nn.model import Model
-from pileup.outputs import PathLike
 from pileup.settings import merged
 from pileup.training.methods import resolve_config
 from pileup.training.record import describe_inputs, run_and_record

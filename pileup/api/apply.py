@@ -13,11 +13,11 @@ import numpy as np
 from pileup.api.load import load
 from pileup.errors import PileupError
 from pileup.events import Events, Weighter
+from pileup.execution.outputs import PathLike
 from pileup.io import weights
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.jobs import ahead, run_job, tell_once
 from pileup.io.layout import LayoutLike
-from pileup.outputs import PathLike
 from pileup.physics.baselines import BASELINES
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from pileup.errors import PileupError
+from pileup.execution.outputs import PathLike
 from pileup.graphs.build import build_graphs
 from pileup.graphs.recipe import GraphRecipe
 from pileup.graphs.store import append_graphs, index_type, read_graphs
@@ -14,7 +15,6 @@ from pileup.io import hdf5
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.jobs import ahead, run_job
 from pileup.io.layout import LayoutLike
-from pileup.outputs import PathLike
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from pileup.api.convert import convert
 from pileup.api.demo_files import demo_file
 from pileup.api.evaluate import evaluate
 from pileup.api.train import train
-from pileup.outputs import PathLike, atomic_folder
-from pileup.progress import log
+from pileup.execution.outputs import PathLike, atomic_folder
+from pileup.execution.progress import log
 
 
 def demo(out: PathLike, *, overwrite: bool = False) -> dict[str, Any]:

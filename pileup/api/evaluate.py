@@ -14,11 +14,11 @@ from pileup.evaluation.comparison import STANDARD_ROWS, Comparison
 from pileup.evaluation.structure import edge_statistics
 from pileup.evaluation.tables import MARK, Metrics
 from pileup.events import Array, Events, Weighter
+from pileup.execution.outputs import PathLike, atomic_folder, refuse_existing
+from pileup.execution.progress import progress
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.layout import LayoutLike
-from pileup.outputs import PathLike, atomic_folder, refuse_existing
 from pileup.physics.baselines import BASELINES
-from pileup.progress import progress
 
 METRICS_VERSION = 1
 

@@ -10,9 +10,9 @@ from pileup.api.load import load_bundle
 from pileup.api.read import read
 from pileup.errors import PileupError
 from pileup.events import Events, Vertex
+from pileup.execution.outputs import PathLike, atomic_file
 from pileup.nn.encoding import inside_cuts, needs_inference
 from pileup.nn.model import Model
-from pileup.outputs import PathLike, atomic_file
 
 TOLERANCE = 1e-4
 

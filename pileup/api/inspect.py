@@ -10,9 +10,9 @@ import numpy as np
 
 from pileup.errors import PileupError
 from pileup.events import MIN_SCORED_PT, TRACKER_ETA, Array, Events, Vertex
+from pileup.execution.outputs import PathLike, atomic_file
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.layout import LayoutLike
-from pileup.outputs import PathLike, atomic_file
 
 _SAMPLED_CHUNKS = 8
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pileup.errors import PileupError, unknown_name
 from pileup.events import Weighter
-from pileup.outputs import PathLike
+from pileup.execution.outputs import PathLike
 from pileup.physics.baselines import BASELINES
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pileup.errors import PileupError, unknown_name
-from pileup.outputs import PathLike
+from pileup.execution.outputs import PathLike
 from pileup.settings import read_yaml
 from pileup.studies.grid import Grid
 from pileup.studies.results import Results

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from pileup.errors import PileupError, unknown_name
-from pileup.outputs import PathLike, refuse_existing
-from pileup.progress import log
+from pileup.execution.outputs import PathLike, refuse_existing
+from pileup.execution.progress import log
+from pileup.execution.tasks import runner
 from pileup.settings import read_yaml
 from pileup.simulation.production import holds, produce
 from pileup.simulation.programs import installation
 from pileup.simulation.settings import Sample, SampleSet
-from pileup.tasks import runner
 
 
 def simulate(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pileup.outputs import PathLike
+from pileup.execution.outputs import PathLike
 from pileup.settings import read_yaml
 from pileup.studies.grid import Grid
 from pileup.studies.results import Results

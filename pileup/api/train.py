@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from pileup.errors import PileupError
+from pileup.execution.outputs import PathLike
+from pileup.execution.progress import log
 from pileup.io.inputs import Inputs, names_files, open_events
 from pileup.nn.model import Model
-from pileup.outputs import PathLike
-from pileup.progress import log
 from pileup.settings import merged, read_yaml
 from pileup.training.config import MODEL_DEFAULTS, TrainConfig
 from pileup.training.event_run import open_domains, train_on_events

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numba import njit
 
 from pileup.events import Array
+from pileup.execution.compiled import kernel
 
 Average = Literal["mean", "pooled"]
 
@@ -68,7 +68,7 @@ def count_blocks(
     return BlockCounts(counts[0][:, :-1, :-1], counts[1][:, :-1], counts[2][:, :-1])
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _count(
     labels: Array,
     offsets: Array,

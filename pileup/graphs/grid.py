@@ -23,7 +23,7 @@ class Grid(NamedTuple):
     position: Array  # each sorted particle's place in the event
 
 
-@njit(cache=True, nogil=True)
+@njit
 def make_grid(eta: Array, phi: Array, row_height: float) -> Grid:
     """Counting-sort at least one particle into cells."""
     eta_min, span = float(eta.min()), float(eta.max()) - float(eta.min())
@@ -48,7 +48,7 @@ def make_grid(eta: Array, phi: Array, row_height: float) -> Grid:
     return Grid(eta_min, rows_per_eta, rows, columns, starts, sorted_eta, sorted_phi, index)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(inline="always")
 def search_disc(grid: Grid, eta: float, phi: float, radius: float, skip: int, found: Array, distances: Array) -> int:
     """Put the particles nearer than `radius`, except `skip`, in `found` and their ΔR² in `distances`; count them.
 

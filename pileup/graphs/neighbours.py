@@ -13,6 +13,7 @@ from numba import njit
 
 from pileup.errors import PileupError
 from pileup.events import Array, Particles, offsets_from
+from pileup.execution.compiled import kernel
 from pileup.graphs.grid import make_grid, search_disc
 
 MAX_EDGES_PER_EVENT = 200_000_000
@@ -39,13 +40,13 @@ def nearest(queries: Particles, candidates: Particles, k: int) -> Array:
     return result
 
 
-def _over_events(kernel: Callable[..., Any], queries: Particles, candidates: Particles, *arguments: Any) -> list[Any]:
+def _over_events(search: Callable[..., Any], queries: Particles, candidates: Particles, *arguments: Any) -> list[Any]:
     """Run a kernel on blocks of events, on as many threads as NUMBA_NUM_THREADS allows."""
 
     def run(block: tuple[int, int]) -> Any:
         events = slice(block[0], block[1] + 1)
         columns = [(side.offsets[events], side.eta, side.phi) for side in (queries, candidates)]
-        return kernel(*columns, queries is candidates, *arguments)
+        return search(*columns, queries is candidates, *arguments)
 
     blocks = queries.blocks(_PARTICLES_PER_BLOCK)
     if len(blocks) == 1:
@@ -54,7 +55,7 @@ def _over_events(kernel: Callable[..., Any], queries: Particles, candidates: Par
         return list(pool.map(run, blocks))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _within(
     queries: Columns, candidates: Columns, same: bool, radius: float, degrees: Array, room: Array
 ) -> tuple[Array, bool]:
@@ -81,7 +82,7 @@ def _within(
     return senders[:size], True
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _nearest(queries: Columns, candidates: Columns, same: bool, result: Array) -> None:
     (offsets, eta, phi), (other_offsets, other_eta, other_phi) = queries, candidates
     k = result.shape[1]
@@ -120,7 +121,7 @@ def _nearest(queries: Columns, candidates: Columns, same: bool, result: Array) -
             radius = np.sqrt(farthest) * (1 + 0.6 / np.sqrt(wanted)) + 1e-3
 
 
-@njit(cache=True, nogil=True, inline="always")
+@njit(inline="always")
 def _rank(keys: Array, count: int, ranked: Array) -> None:
     """Argsort distinct keys by counting the smaller ones: no branches, so it beats sorting on short lists."""
     for i in range(0, count, 4):

@@ -12,13 +12,13 @@ from typing import ClassVar, Protocol, TypeVar
 
 from pileup import __version__
 from pileup.errors import PileupError
+from pileup.execution.outputs import PathLike, atomic_file, refuse_existing, refuse_inputs
+from pileup.execution.progress import log, progress
+from pileup.execution.tasks import Failure, Runner, Shard, digest, make_shards, runner, successes
 from pileup.io.files import chunk_spans
 from pileup.io.inputs import Entries, EventSource, Inputs, entry_range, names_files, open_events, open_file
 from pileup.io.layout import Layout, LayoutLike, load_layout
 from pileup.io.paths import INCOMPLETE, Location, event_files, locate
-from pileup.outputs import PathLike, atomic_file, refuse_existing, refuse_inputs
-from pileup.progress import log, progress
-from pileup.tasks import Failure, Runner, Shard, digest, make_shards, runner, successes
 
 Item = TypeVar("Item")
 

@@ -12,7 +12,7 @@ from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
 from pileup.errors import PileupError
-from pileup.outputs import PathLike
+from pileup.execution.outputs import PathLike
 from pileup.settings import Settings, read_yaml
 
 VERSION = 1

@@ -13,6 +13,7 @@ from numba import njit
 
 from pileup.errors import PileupError
 from pileup.events import Array, Truth, offsets_from
+from pileup.execution.compiled import kernel
 
 _ID_BITS = 0xFFFFFF  # ROOT keeps the number of the writing process above these
 _RAW_BYTES = uproot.AsJagged(uproot.AsDtype("u1"))
@@ -127,12 +128,12 @@ def _read_links(leaf: Any, start: int, stop: int) -> tuple[Array, Array]:
     return offsets_from(ak.to_numpy(ak.num(links))), _flat(links, np.int64) & _ID_BITS
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _low_three_bytes(raw: Array, word: Any) -> Any:
     return (np.int64(raw[word + 1]) << 16) | (np.int64(raw[word + 2]) << 8) | np.int64(raw[word + 3])
 
 
-@njit(cache=True)
+@kernel()
 def _decode_reference_arrays(raw: Array) -> tuple[Array, Array]:
     """Serialised TRefArrays, end to end, as offsets and links. Stops at the first that is malformed.
 
@@ -158,7 +159,7 @@ def _decode_reference_arrays(raw: Array) -> tuple[Array, Array]:
     return offsets[: arrays + 1], links[:filled]
 
 
-@njit(cache=True, inline="always")
+@njit(inline="always")
 def _ecal_fraction(code: int) -> float:
     """The part of a particle's energy that the stock cards leave in the electromagnetic calorimeter."""
     if code in (11, 22, 111):
@@ -166,7 +167,7 @@ def _ecal_fraction(code: int) -> float:
     return 0.3 if code in (310, 3122) else 0.0
 
 
-@njit(cache=True)
+@kernel()
 def _shares(
     offsets: Array,
     link_offsets: Array,

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from fsspec import url_to_fs
 
 from pileup.errors import PileupError
+from pileup.execution.outputs import PathLike
 from pileup.io.files import reading
-from pileup.outputs import PathLike
 
 INCOMPLETE = "INCOMPLETE"  # the file that marks an unfinished folder of shards
 _WITH_TREE = re.compile(r"(.+\.root(?:\.\d+)?):(?!//)([^:]+)")

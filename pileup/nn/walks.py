@@ -10,6 +10,7 @@ from torch import Tensor
 
 from pileup.errors import PileupError
 from pileup.events import Array
+from pileup.execution.compiled import kernel
 from pileup.nn.adjacency import Adjacency
 from pileup.nn.graph import Graph
 from pileup.nn.layers import MLP
@@ -26,7 +27,7 @@ def visit_shares(adjacency: Adjacency, offsets: Array, walks: int = WALKS) -> sc
     return scipy.sparse.csr_array((shares, visited, indptr), (adjacency.nodes, adjacency.nodes))
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _walk(indptr: Array, senders: Array, seeds: Array, walks: int) -> tuple[Array, Array, Array]:
     nodes = len(seeds)
     starts, visits = np.zeros(nodes + 1, np.int64), np.zeros(nodes, np.int32)
@@ -52,7 +53,7 @@ def _walk(indptr: Array, senders: Array, seeds: Array, walks: int) -> tuple[Arra
     return starts, visited[: starts[-1]].copy(), shares[: starts[-1]].copy()
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _scramble(state: np.uint64) -> np.uint64:
     state = (state + np.uint64(0x9E3779B97F4A7C15)) * np.uint64(0xBF58476D1CE4E5B9)
     return state ^ (state >> np.uint64(31))

@@ -4,6 +4,7 @@ import numpy as np
 from numba import njit
 
 from pileup.events import Array, Particles
+from pileup.execution.compiled import kernel
 from pileup.graphs.grid import TWO_PI, Grid, make_grid
 
 INNER_RADIUS = 0.01
@@ -16,7 +17,7 @@ def cone_sums(particles: Particles, centres: Array, members: Array) -> Array:
     return _cone_sums(particles.offsets, particles.pt, particles.eta, particles.phi, centres, members)
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _cone_sums(offsets: Array, pt: Array, eta: Array, phi: Array, centres: Array, members: Array) -> Array:
     sums = np.zeros(len(pt), np.float32)
     for event in range(len(offsets) - 1):
@@ -31,7 +32,7 @@ def _cone_sums(offsets: Array, pt: Array, eta: Array, phi: Array, centres: Array
     return sums
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "nsz", "nnan"}, error_model="numpy")
+@njit(fastmath={"reassoc", "nsz", "nnan"}, error_model="numpy")
 def _sum_cone(grid: Grid, pt2: Array, eta: float, phi: float) -> np.float32:
     """Scan whole rows of the grid: one long vectorised loop is faster than visiting only the cone's cells."""
     first = min(max(int((eta - OUTER_RADIUS - grid.eta_min) * grid.rows_per_eta), 0), grid.rows)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from pileup.events import TRACKER_ETA, Array, Events, Vertex, Weights
+from pileup.execution.compiled import kernel
 from pileup.physics.cones import cone_sums
 from pileup.physics.rule import Rule
 
@@ -77,7 +77,7 @@ class Puppi(Rule):
         return weights
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def _pileup_shapes(offsets: Array, sums: Array, reference: Array) -> Array:
     shapes = np.empty((len(offsets) - 1, 2))
     for event in range(len(shapes)):
@@ -91,7 +91,7 @@ def _pileup_shapes(offsets: Array, sums: Array, reference: Array) -> Array:
     return shapes
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _weigh(pt: Array, eta: Array, starts: Array, shapes: Shapes, zones: Array, min_weight: float, out: Weights) -> None:
     """`zones` holds, by event and zone: the cut, the median factor and the RMS factor."""
     for event in range(len(starts) - 1):

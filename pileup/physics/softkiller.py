@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from numba import njit
 
 from pileup.events import TRACKER_ETA, Array, Events, Vertex, Weights
+from pileup.execution.compiled import kernel
 from pileup.physics.rule import Rule
 
 _CALORIMETER_ETA = 5.0
@@ -36,7 +36,7 @@ class SoftKiller(Rule):
         return Weights(score, weight)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _kill(
     offsets: Array,
     pt: Array,

@@ -5,11 +5,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pileup.errors import PileupError
+from pileup.execution.tasks import Shard, digest
 from pileup.io.samples import write_sample
 from pileup.simulation import programs
 from pileup.simulation.particle_flow import read_particle_flow
 from pileup.simulation.settings import Sample, derived_seed
-from pileup.tasks import Shard, digest
 
 # Costs are counted in pileup collisions. A block takes about ten times as long as Delphes does to start.
 BLOCK_COST = 20_000

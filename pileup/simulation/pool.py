@@ -10,10 +10,10 @@ import uproot
 from platformdirs import user_cache_path
 
 from pileup.errors import PileupError
-from pileup.outputs import atomic_file
+from pileup.execution.outputs import atomic_file
+from pileup.execution.tasks import Shard
 from pileup.simulation import programs
 from pileup.simulation.settings import Sample, derived_seed
-from pileup.tasks import Shard
 
 CACHED_SIZE = 40_000
 OWN_SIZES = (1_000, 20_000)  # the least and the most

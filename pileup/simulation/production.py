@@ -6,14 +6,14 @@ from pathlib import Path
 
 import uproot
 
+from pileup.execution.outputs import atomic_file
+from pileup.execution.progress import log
+from pileup.execution.tasks import Runner, make_shards, successes
 from pileup.io.samples import join_samples
-from pileup.outputs import atomic_file
-from pileup.progress import log
 from pileup.simulation import programs
 from pileup.simulation.blocks import simulate_block, split_into_blocks
 from pileup.simulation.pool import Pool, make_pool_part
 from pileup.simulation.settings import Sample
-from pileup.tasks import Runner, make_shards, successes
 
 _NOTE = "simulation"
 _NOTE_VERSION = 1

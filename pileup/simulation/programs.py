@@ -7,8 +7,8 @@ import subprocess
 from pathlib import Path
 
 from pileup.errors import PileupError
+from pileup.execution.tasks import digest
 from pileup.simulation.settings import RECIPES
-from pileup.tasks import digest
 
 CMS_CARD = "delphes_card_CMS_PileUp.tcl"
 # Delphes 3.5.1 reads past the end of an array for its faulty flags, which we ignore, and crashes if the heap ends

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from pileup.errors import unknown_name
+from pileup.execution.tasks import digest
 from pileup.settings import Settings
-from pileup.tasks import digest
 
 RECIPES = Path(str(files("pileup.data_prep"))) / "simulation"
 MAX_PILEUP = 500

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 
 from pileup.errors import PileupError
 from pileup.events import Array
+from pileup.execution.compiled import kernel
 from pileup.studies.node_data import NodeData
 
 _PRECISION = 5e-5  # ε
@@ -15,7 +15,7 @@ _MOST_ENTRIES, _FEWEST_ENTRIES = 200, 50  # γ, and the size at or below which a
 _SEEDS_PER_CLASS = 100
 
 
-@njit(cache=True, nogil=True)
+@kernel()
 def push_pagerank(indptr: Array, neighbours: Array, seed: int, alpha: float, precision: float) -> Array:
     """A seed's personalised PageRank by local pushes, until every residual is below α × precision × degree."""
     rank, residual = np.zeros(len(indptr) - 1), np.zeros(len(indptr) - 1)

@@ -7,11 +7,11 @@ import numpy as np
 from pileup.adaptation.moments import central_moment_discrepancy
 from pileup.errors import PileupError
 from pileup.events import Array, Events, Vertex
+from pileup.execution.progress import progress
 from pileup.graphs.blocks import BlockCounts, conditional_structure_shift, count_blocks
 from pileup.graphs.build import Graphs, build_graphs
 from pileup.graphs.recipe import GraphRecipe
 from pileup.io.inputs import EventSource
-from pileup.progress import progress
 
 _CMD_EVENTS = 1000  # about so many, spread over the sample
 _CLASSES = ("OC", "LC")

@@ -10,12 +10,12 @@ from typing import Any
 
 from pileup import __version__
 from pileup.errors import PileupError
+from pileup.execution.tasks import Runner, Shard, digest, make_shards, successes
 from pileup.nn.bundle import require_known_version
 from pileup.nn.network import BACKBONES
 from pileup.settings import merged
 from pileup.studies.grid import Grid, sets
 from pileup.studies.task import Scores, Task, stamps
-from pileup.tasks import Runner, Shard, digest, make_shards, successes
 from pileup.training.config import TrainConfig
 from pileup.training.methods import PRESETS, Preset, presets_of, resolve_config
 

@@ -7,15 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from pileup.errors import PileupError
-from pileup.outputs import PathLike, atomic_folder, refuse_existing
-from pileup.progress import log
+from pileup.execution.outputs import PathLike, atomic_folder, refuse_existing
+from pileup.execution.progress import log
+from pileup.execution.tasks import runner
 from pileup.studies.grid import Grid
 from pileup.studies.plots import plot
 from pileup.studies.results import Results, Row, choose
 from pileup.studies.runs import Trial, plan, run_trials
 from pileup.studies.tables import latex, markdown, texts
 from pileup.studies.task import VALIDATION
-from pileup.tasks import runner
 
 _FEWEST_PARALLEL_RUNS = 12  # fewer do not repay each worker's import of torch
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

@@ -8,9 +8,9 @@ import numpy as np
 from pileup.adaptation.event_domain import EventDomain
 from pileup.adaptation.parts import Domains
 from pileup.events import Array, Events, Truth
+from pileup.execution.progress import log
 from pileup.io.inputs import EventSource
 from pileup.nn.model import Model
-from pileup.progress import log
 from pileup.training.config import TrainConfig
 
 _BATCH_EVENTS = {"cpu": 2, "cuda": 32}

@@ -13,9 +13,9 @@ from torch import nn
 
 from pileup.adaptation.parts import Domain, Domains, Run, Step
 from pileup.errors import PileupError
+from pileup.execution.progress import log, progress
 from pileup.nn.graph import Graph
 from pileup.nn.network import Network
-from pileup.progress import log, progress
 from pileup.training.config import OptimiserSettings, TrainConfig
 from pileup.training.methods import Method
 from pileup.training.state import History, TrainingState

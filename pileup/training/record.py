@@ -8,11 +8,11 @@ from pathlib import Path
 import yaml
 
 from pileup.errors import PileupError
+from pileup.execution.outputs import PathLike, atomic_folder, refuse_existing
 from pileup.io.inputs import EventSource
 from pileup.nn.bundle import write_bundle
 from pileup.nn.familiarity import event_signatures
 from pileup.nn.model import Model
-from pileup.outputs import PathLike, atomic_folder, refuse_existing
 from pileup.training.config import TrainConfig
 from pileup.training.state import History
 

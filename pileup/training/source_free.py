@@ -7,11 +7,11 @@ from pileup.adaptation.event_domain import event_domain
 from pileup.adaptation.priors import Census, calibrate
 from pileup.adaptation.remix import MIN_DONORS
 from pileup.adaptation.self_remix import SelfRemix
+from pileup.execution.progress import log
 from pileup.io.inputs import EventSource
 from pileup.nn.device import choose_device
 from pileup.nn.familiarity import Profile
 from pileup.nn.model import Model
-from pileup.progress import log
 from pileup.training.config import TrainConfig
 from pileup.training.event_data import event_domains
 from pileup.training.event_run import file_names, summarise

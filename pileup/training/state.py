@@ -10,8 +10,8 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from pileup.errors import PileupError
+from pileup.execution.outputs import atomic_file
 from pileup.nn.bundle import require_known_version
-from pileup.outputs import atomic_file
 
 FORMAT_VERSION = 1
 

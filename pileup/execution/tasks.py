@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from pileup.errors import PileupError
-from pileup.outputs import atomic_file
-from pileup.progress import log, progress
+from pileup.execution.outputs import atomic_file
+from pileup.execution.progress import log, progress
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")

@@ -1,0 +1,1 @@
+"""How work is run: tasks, shards, compiled kernels, atomic outputs and progress."""
