@@ -1,4 +1,4 @@
-"""`pileup.apply`: a score and a weight for every particle."""
+"""`pileup.apply`: a score and a weight for every particle, and the jets and MET that follow."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,13 +12,14 @@ import numpy as np
 
 from pileup.api.load import load
 from pileup.errors import PileupError
-from pileup.events import Events, Weighter
+from pileup.events import Events, Weighter, Weights
 from pileup.execution.outputs import PathLike
 from pileup.io import weights
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.jobs import ahead, run_job, tell_once
 from pileup.io.layout import LayoutLike
 from pileup.physics.baselines import BASELINES
+from pileup.physics.jets import JetFinder, weighted
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class _Weighting:
 
     model: PathLike | Weighter
     device: str
+    jets: JetFinder | None
 
     @cached_property
     def weighter(self) -> Weighter:
@@ -41,12 +43,13 @@ class _Weighting:
         return {
             "model": Path(str(self.model)).expanduser().absolute() if is_folder else self.model,
             "device": self.device,
+            "jets": self.jets,
         }
 
     @property
     def fingerprint(self) -> str:
         # A weighter that cannot say whether it has changed never reuses a shard.
-        return getattr(self.weighter, "fingerprint", None) or uuid4().hex
+        return (getattr(self.weighter, "fingerprint", None) or uuid4().hex) + repr(self.jets or "")
 
     def open(self, opener: Callable[..., EventSource]) -> EventSource:
         needs_truth = getattr(self.weighter, "needs_truth", False)
@@ -67,19 +70,22 @@ class _Weighting:
             previous = file
 
     def _branches(self, events: Events) -> weights.Branches:
-        answer = self.weighter(events)
+        answer = Weights(*self.weighter(events))
         if not all(np.shape(values) == events.pt.shape and np.isfinite(values).all() for values in answer):
             raise PileupError("the model did not give every particle a finite score and weight. Check the model.")
-        return weights.weight_branches(events, answer)
+        branches = weights.weight_branches(events, answer)
+        if self.jets:  # from the weights as they are written, so that clustering those gives the same
+            branches |= weights.jet_branches(*self.jets(weighted(events, np.asarray(answer.weight, np.float32))))
+        return branches
 
     def write(self, source: EventSource, path: Path) -> Generator[list[str], None, None]:
-        with weights.writing(path) as append:
+        with weights.writing(path, str(self.jets or "")) as append:
             for branches, cautions in ahead(self.chunks(source)):
                 append(branches)
                 yield cautions
 
     def join(self, shards: Sequence[Path], path: Path) -> None:
-        weights.join(shards, path)
+        weights.join(shards, path, str(self.jets or ""))
 
 
 def apply(
@@ -87,6 +93,9 @@ def apply(
     inputs: Inputs,
     out: PathLike | None = None,
     *,
+    jets: bool = False,
+    jet_radius: float | None = None,
+    jet_min_pt: float | None = None,
     device: str = "auto",
     layout: LayoutLike = None,
     entries: Entries = None,
@@ -98,14 +107,18 @@ def apply(
 
     With `out`, write the TTree `Pileup` to that ROOT file, or shards to that folder, and return the path.
     Without it, return an awkward array with one record per event and the same fields, `score` and `weight` among them.
+
+    `jets` adds anti-kT jets and MET from the weighted particles, in the array as the vectors `Jet` and `MET`. Giving
+    `jet_radius` (by default 0.4) or `jet_min_pt` (10 GeV) asks for them too.
     """
-    job = _Weighting(model, device)
+    given = {name: value for name, value in (("radius", jet_radius), ("min_pt", jet_min_pt)) if value is not None}
+    job = _Weighting(model, device, JetFinder(**given) if jets or given else None)
     if out is None:
         if workers or scheduler:
             raise PileupError("Workers write their results to files. Give `out` too.")
         chunks = list(job.chunks(job.open(partial(open_events, inputs, layout=layout, entries=entries))))
         tell_once(cautions for _, cautions in chunks)
-        return ak.concatenate([ak.zip(branches, depth_limit=1) for branches, _ in chunks])
+        return ak.concatenate([weights.as_records(branches) for branches, _ in chunks])
     if Path(out).suffix in (".h5", ".hdf5"):
         raise PileupError(f"{out}: apply writes ROOT. Name a file that ends in .root, or a folder.")
     return run_job(

@@ -1,4 +1,4 @@
-"""The friend tree `Pileup`: one entry per event, with a score and a weight for every particle."""
+"""The friend tree `Pileup`: one entry per event, with a score and a weight for every particle, and jets."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -9,10 +9,11 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from pileup.events import Array, Events, Weights
+from pileup.events import Array, Events, Particles, Weights
 
 TREE, VERSION = "Pileup", 1
-_COUNTER = "nPileup"
+_COUNTER, _JET_COUNTER = "nPileup", "nJet"
+_VECTORS = {"Jet": ("Momentum4D", ("pt", "eta", "phi", "mass")), "MET": ("Momentum2D", ("pt", "phi"))}
 # Our name for each event number, and its branch and type as NanoAOD has them.
 _NUMBERS = {"run": ("run", np.uint32), "lumi": ("luminosityBlock", np.uint32), "event": ("event", np.uint64)}
 
@@ -31,9 +32,32 @@ def weight_branches(events: Events, weights: Weights) -> Branches:
     }
 
 
+def jet_branches(jets: Particles, missing: Array) -> Branches:
+    """`jets` also have a mass, and `missing` is px + i py."""
+    branches = {f"Jet_{name}": _jagged(jets.offsets, getattr(jets, name)) for name in _VECTORS["Jet"][1]}
+    return branches | {"MET_pt": np.abs(missing).astype(np.float32), "MET_phi": np.angle(missing).astype(np.float32)}
+
+
+def as_records(branches: Branches) -> ak.Array:
+    """One record per event. The branches of jets and of MET become the vectors `Jet` and `MET`."""
+    fields = dict(branches)
+    for name, (kind, parts) in _VECTORS.items():
+        if f"{name}_pt" in fields:
+            from vector.backends.awkward import behavior
+
+            columns = {part: fields.pop(f"{name}_{part}") for part in parts}
+            fields[name] = ak.zip(columns, with_name=kind, behavior=behavior)
+    return ak.zip(fields, depth_limit=1)
+
+
+def _counter(branch: str) -> str:
+    return _JET_COUNTER if branch.startswith("Jet_") else _COUNTER
+
+
 @contextmanager
-def writing(path: Path) -> Iterator[Callable[[Branches], None]]:
-    """Yield a function that appends entries."""
+def writing(path: Path, remark: str = "") -> Iterator[Callable[[Branches], None]]:
+    """Yield a function that appends entries. The `remark` ends the tree's title."""
+    title = "; ".join(filter(None, (f"pileup weights, version {VERSION}", remark)))
     # Zstandard packs weights as well as ROOT's default does, several times faster.
     with path.open("w+b") as raw, uproot.recreate(raw, compression=uproot.ZSTD(1)) as file:
         tree = None
@@ -42,20 +66,21 @@ def writing(path: Path) -> Iterator[Callable[[Branches], None]]:
             nonlocal tree
             if tree is None:  # mktree, because plain assignment would write an RNTuple
                 types = {name: ak.type(values).content for name, values in branches.items()}
-                tree = file.mktree(TREE, types, f"pileup weights, version {VERSION}", counter_name=lambda _: _COUNTER)
+                tree = file.mktree(TREE, types, title, counter_name=_counter)
             tree.extend(branches)
 
         yield append
 
 
-def join(shards: Sequence[Path], path: Path) -> None:
+def join(shards: Sequence[Path], path: Path, remark: str = "") -> None:
     """All entries of `shards` in one tree, with the branches that they share."""
     names = []
     for shard in shards:
         with uproot.open({shard: TREE}) as tree:
             names.append(tree.keys())
-    shared = [name for name in names[0] if name != _COUNTER and all(name in others for others in names)]
-    with writing(path) as append:
+    shared = [name for name in names[0] if all(name in others for others in names)]
+    shared = [name for name in shared if name not in (_COUNTER, _JET_COUNTER)]
+    with writing(path, remark) as append:
         for shard in shards:
             with uproot.open({shard: TREE}, array_cache=None) as tree:
                 for branches in tree.iterate(shared, step_size="4 MB", how=dict):

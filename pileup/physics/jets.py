@@ -5,17 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 import awkward as ak
-import fastjet
 import numpy as np
 
+from pileup.errors import PileupError
 from pileup.events import Array, Particles, ranges
 
 JET_RADIUS = 0.4
 MIN_JET_PT = 10.0  # GeV
 _MIN_PARTICLE_PT = 1e-4  # GeV
-
-# The banner would land among the results on standard output. The report cites FastJet instead.
-fastjet._swig.ClusterSequence.set_fastjet_banner_stream(None)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -24,6 +21,28 @@ class Jets(Particles):
 
     def _map_particles(self, change: Callable[[Array], Array]) -> dict[str, Any]:
         return super()._map_particles(change) | {"mass": change(self.mass)}
+
+
+@dataclass(frozen=True)
+class JetFinder:
+    """Jets and missing momentum as an analysis takes them."""
+
+    radius: float = JET_RADIUS
+    min_pt: float = MIN_JET_PT
+
+    def __post_init__(self) -> None:
+        if not 0 < self.radius <= np.pi:
+            raise PileupError(f"The jet radius is {self.radius}. Give one above 0 and up to π, such as 0.4 or 0.8.")
+        if not 0 <= self.min_pt < np.inf:
+            raise PileupError(f"The jets' least pT is {self.min_pt}. Give 0 or more, in GeV.")
+
+    def __str__(self) -> str:
+        return f"anti-kT jets with R = {self.radius:g} above {self.min_pt:g} GeV"
+
+    def __call__(self, particles: Particles) -> tuple[Jets, Array]:
+        """Each event's jets, hardest first, and its missing momentum as px + i py."""
+        jets = cluster(particles, self.radius, self.min_pt)
+        return jets.regroup(np.lexsort((-jets.pt, jets.event_index)), jets.offsets), 0 - momentum_sum(particles)
 
 
 def weighted(particles: Particles, weight: Array) -> Particles:
@@ -39,14 +58,17 @@ def momentum_sum(particles: Particles) -> Array:
     return px + 1j * py
 
 
-def cluster(particles: Particles) -> Jets:
-    """Each event's jets above MIN_JET_PT."""
+def cluster(particles: Particles, radius: float = JET_RADIUS, min_pt: float = MIN_JET_PT) -> Jets:
+    """Each event's jets above `min_pt`, in no particular order."""
+    import fastjet  # slow to import, and weights alone do without it
+
+    fastjet._swig.ClusterSequence.set_fastjet_banner_stream(None)  # it would land among the results on standard output
     pt, eta, phi = (column.astype(np.float64) for column in (particles.pt, particles.eta, particles.phi))
     columns = {"px": pt * np.cos(phi), "py": pt * np.sin(phi), "pz": pt * np.sinh(eta), "E": pt * np.cosh(eta)}
     records = ak.contents.RecordArray([ak.contents.NumpyArray(column) for column in columns.values()], list(columns))
     momenta = ak.Array(ak.contents.ListOffsetArray(ak.index.Index64(particles.offsets), records))
-    definition = fastjet.JetDefinition(fastjet.antikt_algorithm, JET_RADIUS)
-    found = fastjet.ClusterSequence(momenta, definition).inclusive_jets(MIN_JET_PT).layout
+    definition = fastjet.JetDefinition(fastjet.antikt_algorithm, radius)
+    found = fastjet.ClusterSequence(momenta, definition).inclusive_jets(min_pt).layout
     px, py, pz, energy = (np.asarray(found.content[name].data) for name in columns)
     pt = np.hypot(px, py)
     mass = np.sqrt(np.maximum(energy**2 - pt**2 - pz**2, 0))
