@@ -3,30 +3,21 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from pileup.detector import Detector
 from pileup.errors import PileupError
+from pileup.pdg import Kind as Kind
 
 Array = NDArray[Any]
 
 TRACKER_ETA = 2.5
 MIN_SCORED_PT = 0.5  # GeV
-TRACKS_PER_COLLISION = 8.7  # central tracks above MIN_SCORED_PT in one simulated minimum-bias collision
-
-
-class Kind(IntEnum):
-    """Particle-flow type."""
-
-    NEUTRAL_HADRON = 0
-    ELECTRON = 1
-    MUON = 2
-    PHOTON = 3
-    CHARGED_HADRON = 4
 
 
 class Vertex(IntEnum):
@@ -65,6 +56,8 @@ class Particles:
     pt: Array  # float32, GeV
     eta: Array  # float32
     phi: Array  # float32, in [-π, π]
+    # Optional float32 values by name, NaN where unknown.
+    columns: dict[str, Array] = field(default_factory=dict, kw_only=True)
 
     def __len__(self) -> int:
         return len(self.offsets) - 1
@@ -81,6 +74,17 @@ class Particles:
     def event_index(self) -> Array:
         """The event of each particle."""
         return np.repeat(np.arange(len(self)), self.counts)
+
+    def built_in(self) -> dict[str, Array]:
+        """The fields that hold one value per particle, by name."""
+        own = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
+        return {name: values for name, values in own.items() if isinstance(values, np.ndarray)}
+
+    def column(self, name: str) -> Array:
+        """The built-in or named column `name`."""
+        if name not in (present := self.built_in() | self.columns):
+            raise PileupError(f"The events lack the column {name!r}. Add it to the branch map, or convert them again.")
+        return present[name]
 
     def count(self, mask: Array) -> Array:
         """How many particles of each event pass `mask`."""
@@ -113,15 +117,20 @@ class Particles:
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
-        """All events of `parts`, in order. A column that any part lacks is dropped."""
+        """All events of `parts`, in order. What a part lacks is NaN in named columns, and else dropped."""
         if len(parts) == 1:
             return parts[0]
-        names = [column.name for column in fields(cls) if column.name != "offsets"]
+        names = [column.name for column in fields(cls) if column.name not in ("offsets", "columns")]
         joined = {name: _join([getattr(part, name) for part in parts]) for name in names}
+        joined["columns"] = {
+            name: np.concatenate([part.columns.get(name, part.pt * np.float32("nan")) for part in parts])
+            for name in dict.fromkeys(name for part in parts for name in part.columns)
+        }
         return cls(offsets=offsets_from(np.concatenate([part.counts for part in parts])), **joined)
 
     def _map_particles(self, change: Callable[[Array], Array]) -> dict[str, Any]:
-        return {"pt": change(self.pt), "eta": change(self.eta), "phi": change(self.phi)}
+        named = {name: change(values) for name, values in self.columns.items()}
+        return {name: change(values) for name, values in self.built_in().items()} | {"columns": named}
 
     def _pick_events(self, chosen: Array) -> dict[str, Any]:
         return {}
@@ -139,6 +148,7 @@ class Events(Particles):
     generated: Particles | None = None  # visible generator particles of the leading collision
     # One value per event, where known: file, entry, run, lumi, event, n_vertices.
     info: dict[str, Array] = field(default_factory=dict)
+    detector: Detector = Detector()
 
     @cached_property
     def neutral(self) -> Array:
@@ -147,11 +157,11 @@ class Events(Particles):
     @cached_property
     def central(self) -> Array:
         """Inside the tracker and above the pT cut: where classifiers are scored."""
-        return (np.abs(self.eta) < TRACKER_ETA) & (self.pt > MIN_SCORED_PT)
+        return (np.abs(self.eta) < self.detector.tracker_eta) & (self.pt > MIN_SCORED_PT)
 
     def pileup_level(self) -> Array:
         """Each event's number of pileup collisions, estimated from its OC tracks."""
-        return self.count(self.central & (self.vertex == Vertex.OC)) / TRACKS_PER_COLLISION
+        return self.count(self.central & (self.vertex == Vertex.OC)) / self.detector.tracks_per_collision
 
     def without_truth(self) -> Self:
         return replace(self, truth=None, generated=None)
@@ -167,10 +177,8 @@ class Events(Particles):
         return self.kind
 
     def _map_particles(self, change: Callable[[Array], Array]) -> dict[str, Any]:
-        names = ("charge", "vertex", "kind", "stored_weight")
-        columns = {name: change(column) for name in names if (column := getattr(self, name)) is not None}
         truth = self.truth and Truth(change(self.truth.is_lc), change(self.truth.share))
-        return super()._map_particles(change) | columns | {"truth": truth}
+        return super()._map_particles(change) | {"truth": truth}
 
     def _pick_events(self, chosen: Array) -> dict[str, Any]:
         generated = None if self.generated is None else self.generated[chosen]
@@ -184,6 +192,8 @@ def _join(parts: list[Any]) -> Any:
         return None
     if isinstance(first, Particles):
         return Particles.concatenate(parts)
+    if isinstance(first, Detector):
+        return reduce(Detector.shared_with, parts)
     if isinstance(first, Truth):
         return Truth(_join([part.is_lc for part in parts]), _join([part.share for part in parts]))
     if isinstance(first, dict):

@@ -8,6 +8,8 @@ particles:
   type: PFCands_pdgId?
   vertex: {branch: PFCands_puppiWeight, codes: {0: OC, 1: LC}, otherwise: unassociated}
   stored_weight: PFCands_puppiWeight
+  columns:
+    stored_weight_no_lep: PFCands_puppiWeightNoLep?
 generated:
   pt: GenCands_pt
   eta: GenCands_eta
@@ -18,3 +20,5 @@ event:
   lumi: luminosityBlock?
   event: event?
   n_vertices: PV_npvsGood?
+detector:
+  tracks_per_collision: 12.3  # over Pileup_nPU, in ten fully simulated events

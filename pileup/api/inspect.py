@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from pileup.detector import Detector
 from pileup.errors import PileupError
-from pileup.events import MIN_SCORED_PT, TRACKER_ETA, Array, Events, Vertex
+from pileup.events import MIN_SCORED_PT, Array, Events, Vertex
 from pileup.execution.outputs import PathLike, atomic_file
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.layout import LayoutLike
@@ -32,6 +33,7 @@ class Summary:
     truth: str
     graph: dict[str, object] | None
     suspicious: list[str]
+    detector: Detector
 
     def __str__(self) -> str:
         rows = {
@@ -44,7 +46,7 @@ class Summary:
             "largest event": f"{self.largest_event} particles",
         }
         lines = [f"{name:<15}{text}" for name, text in rows.items() if text]
-        lines += ["", f"Per event (central: |eta| < {TRACKER_ETA}, pT > {MIN_SCORED_PT} GeV)"]
+        lines += ["", f"Per event (central: |eta| < {self.detector.tracker_eta}, pT > {MIN_SCORED_PT} GeV)"]
         lines += [f"  {name:<28}{mean:8.1f}" for name, mean in self.means.items()]
         return "\n".join([*lines, "", *([f"Note: {note}" for note in self.suspicious] or ["Nothing suspicious."])])
 
@@ -127,4 +129,5 @@ def inspect(
             truth=origins or f"none. {source.why_no_truth}",
             graph=source.recipe,
             suspicious=list(_suspicious(events, source)),
+            detector=events.detector,
         )

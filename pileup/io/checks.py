@@ -38,7 +38,7 @@ def pileup_tracks_removed(events: Events) -> str | None:
 
 def jet_constituents_only(events: Events) -> str | None:
     """OC tracks spread evenly over the tracker, unless only those near jets were kept."""
-    tracks = events.select((events.vertex == Vertex.OC) & (np.abs(events.eta) < 2.5))
+    tracks = events.select((events.vertex == Vertex.OC) & (np.abs(events.eta) < events.detector.tracker_eta))
     busy = tracks.counts >= 20
     if busy.sum() < 3 or np.ptp(tracks.eta) < 1:
         return None

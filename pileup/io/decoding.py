@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 
 from pileup.errors import PileupError
-from pileup.events import Array, Events, Kind, Particles, Truth, Vertex, offsets_from, ranges
-from pileup.io.layout import Coded, Collection, Generated, Layout, Momenta, TypeCodes
+from pileup.events import Array, Events, Particles, Truth, Vertex, offsets_from, ranges
+from pileup.io.layout import Coded, Collection, Generated, Layout, Momenta, NamedColumn, TypeCodes
 from pileup.io.trees import Tree
+from pileup.pdg import INVISIBLE, Kind, kind_of
 
 MAX_ETA = 10.0  # Delphes marks pT = 0 with η = ±999.9
-# Neutrinos, and the lightest supersymmetric particles.
-INVISIBLE = (12, 14, 16, 1000022, 1000039)
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Rows:
         first = str(tree.find(collection.momenta[0]))
         return cls(tree, start, stop, first, tree.read(first, start, stop).counts)
 
-    def __getitem__(self, wanted: str | None) -> Array:
+    def raw(self, wanted: str | None) -> Array:
         name = str(self.tree.find(wanted))
         counts, values = self.tree.read(name, self.start, self.stop)
         if (counts != self.counts).any():
@@ -39,10 +38,13 @@ class Rows:
                 f"branches of unequal length: entry {self.start + event} has {self.counts[event]} values in "
                 f"{self.first} and {counts[event]} in {name}. Write all columns of a collection with the same cuts."
             )
-        if values.dtype.kind == "f":
+        return values
+
+    def __getitem__(self, wanted: str | None) -> Array:
+        if (values := self.raw(wanted)).dtype.kind == "f":
             with np.errstate(over="ignore"):
                 finite = np.isfinite(values.astype(np.float32, copy=False))
-            self.require(finite, name, "NaN or infinite values", "Remove those particles or events.")
+            self.require(finite, wanted, "NaN or infinite values", "Remove those particles or events.")
         return values
 
     def get(self, wanted: str | None) -> Array | None:
@@ -100,15 +102,17 @@ def _kinds(rows: Rows, column: TypeCodes | None, charged: Array) -> Array | None
     code = np.abs(rows[column.branch].astype(np.int32, copy=False))
     no_pdg = charged & (code > 0) & (code < 11)
     rows.require(~no_pdg, column.branch, "values that are no PDG codes", "Give their codes in a --layout file.")
-    photon = ~charged & ((code == 22) | (code == 2))  # 2 is CMS's forward electromagnetic deposit
-    electron, muon = charged & (code == 11), charged & (code == 13)
-    hadron = charged & ~(electron | muon)
-    flags = {Kind.PHOTON: photon, Kind.ELECTRON: electron, Kind.MUON: muon, Kind.CHARGED_HADRON: hadron}
-    return np.add.reduce([flag * np.int8(kind) for kind, flag in flags.items()], dtype=np.int8)
+    return kind_of(code, charged).astype(np.int8)
 
 
-def _measured(rows: Rows, collection: Collection, units: str) -> Events:
-    pt, eta, phi = _momenta(rows, collection, units)
+def _named(rows: Rows, column: NamedColumn, charge: Array) -> Array:
+    values = rows.raw(column.branch).astype(np.float32)
+    values[np.isinf(values) | (values == np.float32(column.unknown)) | (charge == 0) & column.tracks_only] = np.nan
+    return values
+
+
+def _measured(rows: Rows, collection: Collection, layout: Layout) -> Events:
+    pt, eta, phi = _momenta(rows, collection, layout.units)
     kind: Array | None
     if collection.vertex is None:
         charge, vertex = np.zeros(len(pt), np.int8), np.full(len(pt), Vertex.NEUTRAL, np.int8)
@@ -122,7 +126,11 @@ def _measured(rows: Rows, collection: Collection, units: str) -> Events:
         kind = _kinds(rows, collection.type, charged)
     weight = rows.get(collection.stored_weight)
     weight = None if weight is None else weight.astype(np.float32, copy=False)
-    return Events(offsets_from(rows.counts), pt, eta, phi, charge, vertex, kind, weight)
+    named = {
+        name: _named(rows, each, charge) for name, each in collection.columns.items() if rows.tree.find(each.branch)
+    }
+    offsets = offsets_from(rows.counts)
+    return Events(offsets, pt, eta, phi, charge, vertex, kind, weight, columns=named, detector=layout.detector)
 
 
 def flagged_truth(rows: Rows, collection: Collection, events: Events) -> Truth:
@@ -154,7 +162,7 @@ def decode_particles(tree: Tree, layout: Layout, start: int, stop: int, truth: s
         record = links.GeneratorRecord.read(tree.uproot, start, stop)
     for collection in layout.particles:
         rows = Rows.of(tree, collection, start, stop)
-        events = _measured(rows, collection, layout.units)
+        events = _measured(rows, collection, layout)
         if truth == "flags":
             events = replace(events, truth=flagged_truth(rows, collection, events))
         elif truth == "links":
@@ -171,6 +179,7 @@ def decode_generated(tree: Tree, columns: Generated, units: str, start: int, sto
     keep = particles.pt > 0
     if (code := rows.get(columns.type)) is not None:
         keep &= ~np.isin(np.abs(code), INVISIBLE)
+        particles.columns["pdg_id"] = code.astype(np.float32)
     if (status := rows.get(columns.status)) is not None:
         keep &= status == 1
     if (is_pileup := rows.get(columns.is_pileup)) is not None:

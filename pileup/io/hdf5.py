@@ -12,13 +12,13 @@ import fsspec
 import h5py
 import numpy as np
 
+from pileup.detector import Detector
 from pileup.errors import PileupError
 from pileup.events import Array, Events, Particles, Truth
 from pileup.io.files import EventFile, reading
 
-FORMAT, VERSION = "pileup-graphs", 1
+FORMAT, VERSION = "pileup-graphs", 2
 _MOMENTA = ("pt", "eta", "phi")
-_COLUMNS = (*_MOMENTA, "charge", "vertex", "kind", "stored_weight")
 
 
 class Writer:
@@ -28,48 +28,51 @@ class Writer:
         self.file = file
         self._datasets: dict[str, h5py.Dataset] = {}
         self._origins: dict[str, int] = {}
-        self._in_every_chunk: set[str] | None = None
+        self._in_every_chunk: set[str] = set()
+        self._detector: Detector | None = None
 
-    def append(self, name: str, values: Array) -> None:
+    def append(self, name: str, values: Array, start: int | None = None) -> None:
+        """Continue a dataset at its end, or at row `start` with NaN in any gap."""
         if (dataset := self._datasets.get(name)) is None:
             block = int(np.clip(len(values) // 4, 1024, 1 << 17))
-            fill = "ifset" if values.dtype == object else "never"  # strings cannot do without
-            dataset = self.file.create_dataset(
-                name, (0,), values.dtype, maxshape=(None,), chunks=(block,), fill_time=fill
-            )
+            fill = {"fill_time": "never"} if values.dtype != object else {}  # strings cannot do without
+            options: dict[str, Any] = fill if start is None else {"fillvalue": np.nan}
+            dataset = self.file.create_dataset(name, (0,), values.dtype, maxshape=(None,), chunks=(block,), **options)
             self._datasets[name] = dataset
-        end = len(dataset)
-        dataset.resize((end + len(values),))
-        dataset[end:] = values
+        start = len(dataset) if start is None else start
+        dataset.resize((start + len(values),))
+        dataset[start:] = values
 
     def append_offsets(self, name: str, offsets: Array) -> None:
         """Continue a dataset of offsets with those of a chunk, which start from 0."""
         self.append(name, offsets[1:] + self._datasets[name][-1] if name in self._datasets else offsets)
 
     def append_events(self, events: Events) -> None:
-        offsets = {"particles/offsets": events.offsets}
-        columns = {f"particles/{name}": getattr(events, name) for name in _COLUMNS}
-        columns |= {f"events/{name}": values for name, values in events.info.items()}
+        self._detector = events.detector.shared_with(self._detector or events.detector)
+        columns = {f"events/{name}": values for name, values in events.info.items()}
         if "file" in events.info:
             indices = [self._origins.setdefault(name, len(self._origins)) for name in events.info["file"]]
             columns["events/file"] = np.array(indices, np.int32)
         if events.truth:
             columns |= {"truth/is_lc": events.truth.is_lc.astype(np.uint8), "truth/share": events.truth.share}
-        if events.generated is not None:
-            offsets["generated/offsets"] = events.generated.offsets
-            columns |= {f"generated/{name}": getattr(events.generated, name) for name in _MOMENTA}
-        present = {name for name, values in (offsets | columns).items() if values is not None}
-        self._in_every_chunk = present if self._in_every_chunk is None else present & self._in_every_chunk
+        for group, particles in ("particles", events), ("generated", events.generated):
+            if particles is not None:
+                columns |= {f"{group}/{name}": values for name, values in particles.built_in().items()}
+                columns[f"{group}/offsets"] = particles.offsets
+                for name, values in particles.columns.items():
+                    self.append(f"{group}/columns/{name}", values, len(self._datasets.get(f"{group}/pt", ())))
+        self._in_every_chunk = columns.keys() & (self._in_every_chunk or columns)
         for name in sorted(self._in_every_chunk):
-            if name in offsets:
-                self.append_offsets(name, offsets[name])
-            else:
-                self.append(name, columns[name])
+            (self.append_offsets if name.endswith("/offsets") else self.append)(name, columns[name])
 
     def finish(self) -> None:
-        for name in self._datasets.keys() - (self._in_every_chunk or set()):
-            if not name.startswith("graph/"):
+        for name in sorted(self._datasets.keys() - self._in_every_chunk):
+            group = name.partition("/")[0]
+            if "/columns/" in name and f"{group}/pt" in self._in_every_chunk:
+                self._datasets[name].resize(self._datasets[f"{group}/pt"].shape)
+            elif group != "graph":
                 del self.file[name]
+        self.file.attrs["detector"] = (self._detector or Detector()).model_dump_json()
         self.append("files", np.array(list(self._origins), h5py.string_dtype()))
         # Last, so that an unfinished file is never taken for a whole one.
         self.file.attrs.update(format=FORMAT, version=VERSION)
@@ -110,7 +113,9 @@ class ConvertedFile(EventFile):
             if (version := int(file.attrs["version"])) > VERSION:
                 raise PileupError(f"format version {version} is newer than this release's {VERSION}. Upgrade pileup.")
             self.recipe = json.loads(file.attrs["recipe"])
-            self._stored = {f"{key}/{name}" for key in file if key != "files" for name in file[key]}
+            self._detector = Detector.parse(json.loads(file.attrs.get("detector", "{}")), "detector")
+            self._stored: list[str] = []
+            file.visit(self._stored.append)
             self._origins = np.array(file["files"].asstr()[:], object)
             self._why_converted_without = str(file.attrs["why_no_truth"])
 
@@ -131,7 +136,10 @@ class ConvertedFile(EventFile):
 
     @property
     def event_columns(self) -> set[str]:
-        return {name.removeprefix("events/") for name in self._stored if name.startswith("events/")}
+        return set(self._names("events"))
+
+    def _names(self, group: str) -> list[str]:
+        return [name for parent, _, name in (path.rpartition("/") for path in self._stored) if parent == group]
 
     @property
     def why_no_truth(self) -> str | None:
@@ -153,19 +161,22 @@ class ConvertedFile(EventFile):
     def _counts(self) -> Array:
         return np.diff(self.column("particles/offsets", slice(None)))
 
-    def read(self, start: int, stop: int) -> Events:
-        offsets, rows = self.rows("particles/offsets", start, stop)
-        names = [name for name in _COLUMNS if f"particles/{name}" in self._stored or name not in _COLUMNS[-2:]]
-        columns: dict[str, Any] = {name: self.column(f"particles/{name}", rows) for name in names}
+    def _particles(self, group: str, start: int, stop: int) -> tuple[dict[str, Any], slice]:
+        offsets, rows = self.rows(f"{group}/offsets", start, stop)
+        built_in = (name for name in self._names(group) if name not in ("offsets", "columns"))
+        named = {name: self.column(f"{group}/columns/{name}", rows) for name in self._names(f"{group}/columns")}
+        columns: dict[str, Any] = {name: self.column(f"{group}/{name}", rows) for name in built_in}
         if not all(len(columns[name]) == offsets[-1] and np.isfinite(columns[name]).all() for name in _MOMENTA):
             raise PileupError(f"{self.name}: momenta are missing, NaN or infinite. Convert the ROOT file again.")
+        return columns | {"offsets": offsets, "columns": named}, rows
+
+    def read(self, start: int, stop: int) -> Events:
+        columns, rows = self._particles("particles", start, stop)
         if self.why_no_truth is None:
             columns["truth"] = Truth(self.column("truth/is_lc", rows) > 0, self.column("truth/share", rows))
         if self.generated and "generated/offsets" in self._stored:
-            their_offsets, rows = self.rows("generated/offsets", start, stop)
-            momenta = (self.column(f"generated/{name}", rows) for name in _MOMENTA)
-            columns["generated"] = Particles(their_offsets, *momenta)
+            columns["generated"] = Particles(**self._particles("generated", start, stop)[0])
         info = {name: self.column(f"events/{name}", slice(start, stop)) for name in sorted(self.event_columns)}
         if "file" in info:
             info["file"] = self._origins[info["file"]]
-        return Events(offsets, **columns, info=info)
+        return Events(**columns, info=info, detector=self._detector)

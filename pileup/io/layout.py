@@ -4,18 +4,22 @@ A branch is named as `a`, as `a | b` for the first that exists, or with a final 
 """
 
 from collections.abc import Mapping
+from dataclasses import fields
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any, Generic, Literal, Self, TypeVar
 
-from pydantic import BeforeValidator, Field, StringConstraints, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
+from pileup.detector import Detector
 from pileup.errors import PileupError
+from pileup.events import Events, Truth
 from pileup.execution.outputs import PathLike
 from pileup.settings import Settings, read_yaml
 
 VERSION = 1
+NOTE = "pileup_layout"  # a string beside the tree, in which a file may bring its own branch map as JSON
 BUILT_IN = ("paper", "delphes", "delphes-eflow", "pfnano")  # in the order in which they are tried
 
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower().replace(" ", "_") if isinstance(word, str) else word)
@@ -23,7 +27,14 @@ Branch = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 KindName = Annotated[Literal["neutral_hadron", "electron", "muon", "photon", "charged_hadron"], _ANY_CASE]
 VertexName = Annotated[Literal["lc", "oc", "unassociated"], _ANY_CASE]
 TruthName = Annotated[Literal["lc", "oc"], _ANY_CASE]
+_BARE_BRANCH = BeforeValidator(lambda value: {"branch": value} if isinstance(value, str) else value)
 Meaning = TypeVar("Meaning")
+
+
+def _new_column(name: str) -> str:
+    if not (name.isascii() and name.isidentifier()) or name in [each.name for each in fields(Events) + fields(Truth)]:
+        raise ValueError(f"{name!r} cannot name a column. Use letters, digits and '_', and no built-in column's name.")
+    return name
 
 
 class Coded(Settings, Generic[Meaning]):
@@ -47,6 +58,14 @@ class TypeCodes(Settings):
     branch: Branch
     codes: dict[float, KindName] = {}
     otherwise: KindName | None = None
+
+
+class NamedColumn(Settings):
+    """An optional value of each particle."""
+
+    branch: Branch
+    tracks_only: bool = False
+    unknown: float | None = None  # the value that stands for none
 
 
 class Momenta(Settings):
@@ -73,18 +92,14 @@ class Collection(Momenta):
     """Reconstructed particles whose branches have the same length in every event."""
 
     charge: Branch | None = None
-    type: TypeCodes | None = None
+    type: Annotated[TypeCodes | None, _BARE_BRANCH] = None
     all_are: Annotated[Literal["photon", "neutral_hadron"], _ANY_CASE] | None = None
     vertex: Coded[VertexName] | None = None
     stored_weight: Branch | None = None
     links: Branch | None = None  # the Delphes collection whose generator links give the truth
     truth: Coded[TruthName] | None = None
     share: Branch | None = None
-
-    @field_validator("type", mode="before")
-    @classmethod
-    def _bare_branch(cls, value: Any) -> Any:
-        return {"branch": value} if isinstance(value, str) else value
+    columns: dict[Annotated[str, AfterValidator(_new_column)], Annotated[NamedColumn, _BARE_BRANCH]] = {}
 
     @model_validator(mode="after")
     def _tracks_or_towers(self) -> Self:
@@ -97,7 +112,7 @@ class Collection(Momenta):
     @property
     def measured(self) -> list[str]:
         """The branches that a detector provides."""
-        coded = [column.branch for column in (self.type, self.vertex) if column]
+        coded = [column.branch for column in (self.type, self.vertex, *self.columns.values()) if column]
         return [name for name in (*self.momenta, self.charge, *coded, self.stored_weight) if name]
 
 
@@ -124,6 +139,7 @@ class Layout(Settings):
     particles: list[Collection] = Field(min_length=1)
     generated: Generated | None = None
     event: PerEvent = PerEvent()
+    detector: Detector = Detector()
 
     @field_validator("particles", mode="before")
     @classmethod

@@ -1,5 +1,6 @@
 """Events from a ROOT file or an awkward array."""
 
+import json
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,7 +15,7 @@ from pileup.events import Array, Events
 from pileup.io import checks
 from pileup.io.decoding import decode_generated, decode_info, decode_particles
 from pileup.io.files import EventFile, chunk_spans, reading
-from pileup.io.layout import Layout
+from pileup.io.layout import NOTE, Layout
 from pileup.io.recognition import choose, missing, open_trees
 from pileup.io.trees import ArrayTree, Tree
 
@@ -141,7 +142,8 @@ class RootFile(TreeFile):
         if not remote and (size := Path(self._path).stat().st_size) < (whole := self._file.file.fEND):
             raise PileupError(f"the file is truncated, to {size:,} of {whole:,} bytes. Copy it again.")
         trees = open_trees(self._file, self._tree_name)
-        name, layout = choose(trees, self._chosen)
+        own = Layout.parse(json.loads(self._file[NOTE]), NOTE) if self._chosen is None and NOTE in self._file else None
+        name, layout = choose(trees, self._chosen or own)
         return trees[name], layout
 
     def close(self) -> None:

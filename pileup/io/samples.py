@@ -1,51 +1,41 @@
 """Write labelled events in the `PF` layout: a TTree `Delphes` with branches `PF.*` and `Particle.*`."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+import json
+from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import awkward as ak
 import numpy as np
 import uproot
 
-from pileup.events import Array, Events, Kind, Particles, Vertex
+from pileup.events import Array, Events, Particles, Vertex
+from pileup.io.layout import NOTE, built_in
+from pileup.pdg import CODES, MASSES, Kind
 
-# Each kind's PDG code (of the positive particle, if charged) and mass in GeV.
-_CODE_AND_MASS = {
-    Kind.NEUTRAL_HADRON: (0, 0.0),
-    Kind.ELECTRON: (-11, 0.000511),
-    Kind.MUON: (-13, 0.10566),
-    Kind.PHOTON: (22, 0.0),
-    Kind.CHARGED_HADRON: (211, 0.13957),
-}
+_GENERATOR_LEAVES = {"mass": ("Mass", np.float32), "charge": ("Charge", np.int32), "pdg_id": ("PID", np.int32)}
 _SHARE_STEPS = 1024  # finer than any calorimeter measures, and it compresses well
 
 Collections = dict[str, ak.Array]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class GeneratorParticles(Particles):
-    """Generator particles that keep their identity."""
-
-    mass: Array  # float32, GeV
-    charge: Array  # int32
-    code: Array  # int32, PDG
-
-    def _map_particles(self, change: Callable[[Array], Array]) -> dict[str, Any]:
-        return super()._map_particles(change) | {
-            name: change(getattr(self, name)) for name in ("mass", "charge", "code")
-        }
-
-
 def write_sample(path: Path, chunks: Iterable[Events]) -> None:
-    """Write consecutive chunks of events, which must have truth and particle types."""
-    _write(path, map(_collections, chunks), {})
+    """Write consecutive chunks of events, which must have truth, particle types and the same columns."""
+    first = next(chunks := iter(chunks))
+    _write(path, map(_collections, chain([first], chunks)), {NOTE: _branch_map(first)})
 
 
-def join_samples(path: Path, parts: Iterable[Path], notes: dict[str, str]) -> None:
+def join_samples(path: Path, parts: Sequence[Path], notes: dict[str, str]) -> None:
     """Join files from `write_sample`, holding one at a time. `notes` are stored as strings beside the tree."""
-    _write(path, map(_read_collections, parts), notes)
+    with uproot.open(parts[0]) as first:
+        _write(path, map(_read_collections, parts), notes | {NOTE: str(first[NOTE])})
+
+
+def _branch_map(events: Events) -> str:
+    """The paper's layout, with the columns and the detector of `events`."""
+    layout = built_in("paper").model_dump(exclude_none=True)
+    layout["particles"][0]["columns"] = {name: f"PF.column_{name}?" for name in events.columns}
+    return json.dumps(layout | {"detector": events.detector.model_dump()})
 
 
 def _write(path: Path, chunks: Iterable[Collections], notes: dict[str, str]) -> None:
@@ -70,23 +60,27 @@ def _read_collections(path: Path) -> Collections:
 
 def _collections(events: Events) -> Collections:
     truth, kind = events.require_truth("Writing a sample"), events.require_kind()
-    code, mass = np.array([_CODE_AND_MASS[member] for member in Kind]).T
+    code = np.array(CODES, np.int32)
+    code[Kind.NEUTRAL_HADRON] = 0  # as in Delphes
     collections = {
         "PF": _jagged(
             events,
-            Mass=mass.astype(np.float32)[kind],
+            Mass=np.array(MASSES, np.float32)[kind],
             Charge=events.charge.astype(np.int32),
-            PdgID=code.astype(np.int32)[kind] * np.where(events.charge < 0, np.int32(-1), np.int32(1)),
+            PdgID=code[kind] * np.where(events.charge < 0, np.int32(-1), np.int32(1)),
             IsRecoPU=(events.vertex == Vertex.OC).astype(np.int32),
             IsPU=(~truth.is_lc).astype(np.int32),
             HardEnergyFraction=np.round(truth.share * _SHARE_STEPS) / np.float32(_SHARE_STEPS),
+            **{f"column_{name}": values for name, values in events.columns.items()},
         )
     }
-    generated = events.generated
-    if isinstance(generated, GeneratorParticles):
-        collections["Particle"] = _jagged(generated, Mass=generated.mass, Charge=generated.charge, PID=generated.code)
-    elif generated is not None:
-        collections["Particle"] = _jagged(generated)
+    if (generated := events.generated) is not None:
+        known = (
+            (*_GENERATOR_LEAVES[name], generated.columns[name])
+            for name in _GENERATOR_LEAVES
+            if name in generated.columns
+        )
+        collections["Particle"] = _jagged(generated, **{leaf: values.astype(dtype) for leaf, dtype, values in known})
     return collections
 
 

@@ -8,8 +8,8 @@ import numpy as np
 import uproot
 
 from pileup.errors import PileupError
-from pileup.events import Array, Events, Kind, Truth, Vertex, offsets_from
-from pileup.io.samples import GeneratorParticles
+from pileup.events import Array, Events, Kind, Particles, Truth, Vertex, offsets_from
+from pileup.pdg import kind_of
 
 CALORIMETER_ETA = 5.0
 
@@ -48,7 +48,7 @@ def _read(tree: Any, stop: int, collection: str, *leaves: str) -> list[Array]:
 def _tracks(tree: Any, stop: int) -> dict[str, Array]:
     leaves = ("PT", "Eta", "Phi", "Charge", "PID", "IsRecoPU", "IsPU")
     event, pt, eta, phi, charge, code, reco_pileup, pileup = _read(tree, stop, "EFlowTrack", *leaves)
-    kind = np.select([abs(code) == 11, abs(code) == 13], [Kind.ELECTRON, Kind.MUON], Kind.CHARGED_HADRON)
+    kind = kind_of(code, charge != 0)
     return {
         "event": event,
         "pt": pt,
@@ -85,7 +85,9 @@ def _neutrals(tree: Any, stop: int, collection: str, towers: str, kind: Kind) ->
     }
 
 
-def _generated(tree: Any, stop: int) -> GeneratorParticles:
-    event, *columns = _read(tree, stop, "Particle", "PT", "Eta", "Phi", "Mass", "Charge", "PID")
-    particles = GeneratorParticles(offsets_from(np.bincount(event, minlength=min(stop, tree.num_entries))), *columns)
+def _generated(tree: Any, stop: int) -> Particles:
+    event, pt, eta, phi, *others = _read(tree, stop, "Particle", "PT", "Eta", "Phi", "Mass", "Charge", "PID")
+    named = dict(zip(("mass", "charge", "pdg_id"), np.array(others, np.float32), strict=True))
+    offsets = offsets_from(np.bincount(event, minlength=min(stop, tree.num_entries)))
+    particles = Particles(offsets, pt, eta, phi, columns=named)
     return particles.select(abs(particles.eta) < CALORIMETER_ETA)

@@ -84,8 +84,8 @@ def test_foreign_newer_and_truncated_hdf5(tmp_path):
     path = pileup.convert(EVENTS, tmp_path / "a.h5")
     whole = path.read_bytes()
     with h5py.File(path, "r+") as file:
-        file.attrs["version"] = 2
-    refused(path, "version 2 is newer")
+        file.attrs["version"] = 3
+    refused(path, "version 3 is newer")
     path.write_bytes(whole[:-1000])
     refused(path, "truncated")
     h5py.File(path, "w").close()
