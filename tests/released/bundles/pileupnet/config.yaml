@@ -1,0 +1,81 @@
+method: strurw-adv
+model: pileupnet
+network:
+  widths:
+  - 4
+  - 8
+  - 6
+  dropout: 0.0
+  activation: relu
+  heads: 1
+balanced: false
+epochs: 4
+seed: 0
+device: auto
+optimiser:
+  rate: 0.005
+  weight_decay: 0.0
+  schedule: cosine
+  decay: 0.8
+  period: 50
+  clip: 1.0
+select: last
+select_by: loss
+target_labels: 0.0
+source:
+- sim.root
+target:
+- sim.root
+layout: null
+target_layout: null
+max_events: 6
+validation: 0.1
+graph:
+  kind: knn
+  k: 16
+  radius: 0.4
+  max_eta: 5.2
+  min_pt: 0.0
+features: default
+batch_events: null
+memory_gb: 2.0
+redraw_period: 4
+correct_priors: true
+protection:
+  photon_floor: 0.96
+  forward_gain: 25.0
+track_errors:
+  events: 0.0
+  misassigned: 0.1
+  lost: 0.1
+strurw:
+  lambda: 1.0
+  start: 2
+  period: 10
+  average: pooled
+  ratio: neighbourhood
+  labels: pseudo
+  resample: true
+adversary:
+  width: 10
+  ramp: 1.5
+  cap: 0.1
+  entropy: 0.01
+mixup:
+  concentration: 4.0
+eerm:
+  environments: 3
+  mean_weight: 1.0
+  learn: true
+pair_align:
+  weights: both
+  period: 4
+  edge_penalty: 0.0001
+  label_penalty: 0.005
+  smoothing: 0.0001
+cmd:
+  weight: 0.1
+kmm:
+  space: neighbourhood
+  alpha: 0.1
+  floor: 0.2
