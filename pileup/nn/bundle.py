@@ -48,6 +48,8 @@ def read_bundle(folder: Path, device: torch.device) -> Model:
         values = json.loads(path.read_bytes())
         version = values.get("format_version") if isinstance(values, dict) else None
         require_known_version(version, FORMAT_VERSION, path)
+        if values["blueprint"]["protection"]["photon_floor"] == 0.96:  # 0.1.0's default, which shrank real photons
+            values["blueprint"]["protection"]["photon_floor"] = 1
         manifest = Manifest.parse(values, path)
         with torch.random.fork_rng(devices=[]):  # loading must not move the caller's random stream
             network = manifest.blueprint.make_network()

@@ -15,7 +15,7 @@ from pileup.nn.model import Model
 from pileup.nn.standalone import INPUTS, Standalone
 
 FORMAT_VERSION = 1
-_OPSET = 18
+_OPSET, _IR_VERSION = 18, 8  # the newest that ONNX Runtime 1.14, in CMSSW 13, reads
 _PDG_IDS = np.array([130, 11, 13, 22, 211])  # by Kind
 
 
@@ -37,6 +37,7 @@ def write_onnx(model: Model, path: Path) -> None:
         )
     assert program is not None
     proto = program.model_proto
+    proto.ir_version = _IR_VERSION
     for part in (proto.graph, *proto.graph.node, *proto.graph.value_info):
         del part.metadata_props[:]  # stack traces, with the exporting machine's paths
     notes = {

@@ -14,7 +14,7 @@ def is_hard_photon(pt: Any, eta: Any, kind: Any) -> Any:
 
 class Protection(Settings):
     # An isolated photon has no LC track to vouch for it, and would be taken for pileup.
-    photon_floor: float = Field(0.96, ge=0, le=1)
+    photon_floor: float = Field(1.0, ge=0, le=1)
     # Beyond the tracker the expected share shrinks a doubtful jet, which smears the response of real ones.
     forward_gain: float = Field(25.0, ge=0)
 

@@ -29,6 +29,7 @@ def test_the_default_model_matches_torch(exported, threads):
 
 def test_the_file_takes_floats_of_any_length_and_carries_its_recipe(exported):
     proto = onnx.load(exported)
+    assert proto.ir_version == 8
     for value in (*proto.graph.input, *proto.graph.output):
         assert value.type.tensor_type.elem_type == onnx.TensorProto.FLOAT
         assert [dimension.dim_value for dimension in value.type.tensor_type.shape.dim] == [0]

@@ -64,13 +64,13 @@ def test_an_isolated_hard_photon_is_kept(model):
     lone = np.flatnonzero(EVENTS.central & (EVENTS.kind == Kind.PHOTON) & ~EVENTS.truth.is_lc)[0]
     assert model(EVENTS).weight[lone] < 0.5
     harder = replace(EVENTS, pt=np.where(np.arange(len(EVENTS.pt)) == lone, np.float32(21), EVENTS.pt))
-    assert model(harder).weight[lone] >= 0.95
+    assert model(harder).weight[lone] == 1
 
 
 def test_protection_by_hand():
     share, pt, eta = np.array([[0.2, 0.2, 0.2, 0.99, 0, 1], [5, 5, 30, 30, 5, 5], [1, -3, 1, 1, 3, 3]])
     weight = Protection(forward_gain=15).apply(share, pt, eta, np.full(6, Kind.PHOTON))
-    np.testing.assert_allclose(weight, [0.2, 0.5, 0.96, 0.99, 0, 1])
+    np.testing.assert_allclose(weight, [0.2, 0.5, 1, 1, 0, 1])
 
 
 def test_the_default_model_leaves_real_missing_momentum():
@@ -82,3 +82,9 @@ def test_the_default_model_leaves_real_missing_momentum():
         for weight in (pileup.load("default")(events).weight, events.truth.share)
     )
     assert np.median((found / true)[true < -30]) > 0.8
+
+
+def test_the_default_model_leaves_the_higgs_mass_alone(shared):
+    events = pileup.read(shared / "data/samples/haa_PU50.root")
+    photons = (events.kind == Kind.PHOTON) & (events.pt > 25) & events.central & events.truth.is_lc
+    assert photons.sum() > 25 and (pileup.load("default")(events).weight[photons] == 1).all()
