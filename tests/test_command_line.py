@@ -36,6 +36,11 @@ def test_a_shell_glob_after_a_file_option_is_a_list():
     assert spread_file_lists(typed.split()) == meant.split()
 
 
+@pytest.mark.parametrize("name", ["b.pool.root.1", "B.ROOT:T", "https://host/a.h5?authz=x", "run*/part*", "."])
+def test_a_file_list_takes_any_kind_of_input(name):
+    assert spread_file_lists(["--source", "a.root", name, "run"]) == ["--source", "a.root", "--source", name, "run"]
+
+
 @pytest.mark.parametrize(
     ("code", "unwanted"),
     [

@@ -18,6 +18,7 @@ from pileup.io import weights
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.jobs import ahead, run_job, tell_once
 from pileup.io.layout import LayoutLike
+from pileup.io.names import HDF5_SUFFIX, ends_in
 from pileup.physics.baselines import BASELINES
 from pileup.physics.jets import JetFinder, weighted
 
@@ -119,7 +120,7 @@ def apply(
         chunks = list(job.chunks(job.open(partial(open_events, inputs, layout=layout, entries=entries))))
         tell_once(cautions for _, cautions in chunks)
         return ak.concatenate([weights.as_records(branches) for branches, _ in chunks])
-    if Path(out).suffix in (".h5", ".hdf5"):
+    if ends_in(out, HDF5_SUFFIX):
         raise PileupError(f"{out}: apply writes ROOT. Name a file that ends in .root, or a folder.")
     return run_job(
         job, inputs, out, layout=layout, entries=entries, workers=workers, scheduler=scheduler, overwrite=overwrite

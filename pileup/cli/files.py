@@ -10,7 +10,8 @@ from pileup.cli.options import Device, Entries, Files, Layout, Overwrite, Schedu
 
 commands = typer.Typer()
 
-Out = Annotated[Path, typer.Option("--out", help="The file to write, or a folder (no suffix) for shards.")]
+# Text, because a Path drops the final slash.
+Out = Annotated[str, typer.Option("--out", metavar="PATH", help="The file to write, or a folder/ for shards.")]
 
 
 @commands.command()

@@ -2,21 +2,27 @@
 
 import errno
 import os
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pileup.errors import PileupError
+from pileup.execution.locks import LOCK
+from pileup.execution.publishing import publish
 
 PathLike = str | os.PathLike[str]
+
+
+def names_folder(path: PathLike) -> bool:
+    """Whether `path` is a folder, or is typed as one."""
+    return os.fspath(path).endswith(("/", os.sep)) or Path(path).is_dir()
 
 
 def refuse_existing(path: PathLike, overwrite: bool) -> None:
     """Fail unless `path` is free, an empty folder, or may be overwritten."""
     path = Path(path)
-    taken = any(path.iterdir()) if path.is_dir() else path.exists()
+    taken = any(entry.name != LOCK for entry in path.iterdir()) if path.is_dir() else path.exists()
     if taken and not overwrite:
         raise PileupError(f"{path} already exists. Choose another --out, or pass --overwrite.")
 
@@ -50,9 +56,9 @@ def _staging_folder(path: Path) -> Iterator[Path]:
 @contextmanager
 def atomic_file(path: PathLike, overwrite: bool = False) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` if the block succeeds."""
-    path = Path(path)
-    if path.is_dir():
+    if names_folder(path):
         raise PileupError(f"{path} is a folder. Give a file name.")
+    path = Path(path)
     refuse_existing(path, overwrite)
     with _staging_folder(path) as folder:
         staged = folder / "unfinished"
@@ -62,23 +68,18 @@ def atomic_file(path: PathLike, overwrite: bool = False) -> Iterator[Path]:
 
 
 @contextmanager
-def atomic_folder(path: PathLike, overwrite: bool = False) -> Iterator[Path]:
-    """Yield a scratch folder whose contents move to `path` if the block succeeds.
+def atomic_folder(path: PathLike, overwrite: bool = False, *, update: bool = False) -> Iterator[Path]:
+    """Yield a scratch folder whose files move to `path` if the block succeeds. The user's other files stay.
 
-    Overwriting replaces entries of the same name and leaves the user's other files alone.
+    To `update` is to replace earlier output without `overwrite`, as long as the user has not changed it.
     """
     path = Path(path).absolute()
     if path.is_file():
         raise PileupError(f"{path} is a file. Give a folder name.")
-    refuse_existing(path, overwrite)
+    refuse_existing(path, overwrite or update)
     with _staging_folder(path) as folder:
         staged = folder / "unfinished"
         staged.mkdir()
         yield staged
-        if not path.exists():
-            staged.rename(path)
-            return
-        for entry in sorted(staged.iterdir()):
-            if (path / entry.name).is_dir():
-                shutil.move(path / entry.name, folder / f"replaced-{entry.name}")
-            entry.replace(path / entry.name)
+        refuse_existing(path, overwrite or update)  # another job may have written it meanwhile
+        publish(staged, path, overwrite)

@@ -1,17 +1,14 @@
 """Independent tasks, run in this process, on all cores, or on Dask."""
 
-import hashlib
 import logging
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any, TypeVar
 
 from pileup.errors import PileupError
-from pileup.execution.outputs import atomic_file
 from pileup.execution.progress import log, progress
 
 Task = TypeVar("Task")
@@ -147,34 +144,3 @@ def run_tasks(
         return []
     with runner(workers, scheduler, all_cores) as where:
         return where.run(function, tasks, description)
-
-
-def digest(*parts: object) -> str:
-    """A short name for everything that decides a shard's content."""
-    return hashlib.sha256(repr(parts).encode()).hexdigest()[:12]
-
-
-@dataclass(frozen=True)
-class Shard:
-    """A file made by `write(task, path)`. Its name must hold a digest, so that one which exists is up to date."""
-
-    path: Path
-    task: Any
-
-    def __str__(self) -> str:
-        return str(self.task)
-
-
-def _make_shard(write: Callable[[Any, Path], Result], shard: Shard) -> Result:
-    with atomic_file(shard.path, overwrite=True) as staged:
-        return write(shard.task, staged)
-
-
-def make_shards(
-    where: Runner, write: Callable[[Any, Path], Result], shards: Sequence[Shard], description: str
-) -> list[Result | Failure]:
-    """Write the shards that do not exist yet, each atomically, and return those outcomes."""
-    pending = [shard for shard in shards if not shard.path.exists()]
-    if len(pending) < len(shards):
-        log.info("Skipping %d of %d shards, which are finished.", len(shards) - len(pending), len(shards))
-    return where.attempt(partial(_make_shard, write), pending, description)

@@ -1,7 +1,5 @@
 """From event files to one output or a folder of shards, through the same code locally and on Dask."""
 
-import re
-import shutil
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -12,19 +10,21 @@ from typing import ClassVar, Protocol, TypeVar
 
 from pileup import __version__
 from pileup.errors import PileupError
-from pileup.execution.outputs import PathLike, atomic_file, refuse_existing, refuse_inputs
+from pileup.execution.locks import locked
+from pileup.execution.outputs import PathLike, atomic_file, names_folder, refuse_existing, refuse_inputs
 from pileup.execution.progress import log, progress
-from pileup.execution.tasks import Failure, Runner, Shard, digest, make_shards, runner, successes
+from pileup.execution.shards import Shard, digest, hidden_shards, make_shards
+from pileup.execution.tasks import Failure, Runner, runner, successes
 from pileup.io.files import chunk_spans
 from pileup.io.inputs import Entries, EventSource, Inputs, entry_range, names_files, open_events, open_file
 from pileup.io.layout import Layout, LayoutLike, load_layout
-from pileup.io.paths import INCOMPLETE, Location, event_files, locate
+from pileup.io.names import EVENT_SUFFIX, ends_in
+from pileup.io.paths import Location, locate
+from pileup.io.shard_folder import ShardFolder
 
 Item = TypeVar("Item")
 
 SHARD_PARTICLES = 5_000_000
-# Position, input file, digest of its name and the settings, digest of its state and the range.
-_SHARD_NAME = re.compile(r"\d{6,}-(.*-([0-9a-f]{12})-[0-9a-f]{12}\.(h5|root))")
 
 
 class Job(Protocol):
@@ -75,10 +75,9 @@ def run_job(
     overwrite: bool,
 ) -> Path:
     """Write the file `out`, or shards in it if it is a folder or has no suffix."""
-    out = Path(out).expanduser()
+    as_folder, out = _wants_shards(out), Path(out).expanduser()
     locations = locate(inputs) if names_files(inputs) else []
     refuse_inputs(out, [location.path for location in locations])
-    as_folder = out.is_dir() or not (out.suffix or out.exists())
     if not as_folder:
         refuse_existing(out, overwrite)
     if not (as_folder or workers or scheduler):
@@ -88,14 +87,24 @@ def run_job(
         return out
     if not locations:
         raise PileupError("Shards are made from files. For events in memory, name one output file and no workers.")
-    folder = (out if as_folder else out.with_name(f".{out.name}.shards")).absolute()
-    with runner(workers, scheduler) as where:
-        shards = _fill(folder, job, locations, load_layout(layout), entries, where, overwrite or not as_folder)
-    if not as_folder:
+    fill = partial(_fill, job, locations, load_layout(layout), entries)
+    if as_folder:
+        with locked(out), runner(workers, scheduler) as where:
+            fill(where, out.absolute(), overwrite)
+        return out
+    with hidden_shards(out) as folder:
+        with runner(workers, scheduler) as where:
+            shards = fill(where, folder, True)
         with atomic_file(out, overwrite) as staged:
             job.join(shards, staged)
-        shutil.rmtree(folder)
     return out
+
+
+def _wants_shards(out: PathLike) -> bool:
+    """A suffix starts with a letter, so `graphs_r0.4` has none."""
+    path = Path(out).expanduser()
+    has_suffix = path.suffix[1:2].isalpha() or ends_in(path.name, EVENT_SUFFIX)
+    return names_folder(out) or path.is_dir() or not (has_suffix or path.exists())
 
 
 @dataclass(frozen=True)
@@ -110,9 +119,9 @@ class _Part:
 
 
 def _divide(layout: Layout | None, location: Location) -> list[_Part]:
+    stamp = location.stamp()  # first, so that a change while the file is read shows in the next run
     with closing(open_file(location, layout, truth=False, generated=False)) as file:
         spans = chunk_spans(file.counts, 0, len(file), SHARD_PARTICLES, len(file))
-    stamp = location.stamp()
     return [_Part(location, stamp, *span) for span in spans]
 
 
@@ -131,19 +140,19 @@ def _write_part(job: Job, layout: Layout | None, part: _Part, path: Path) -> lis
 
 
 def _fill(
-    folder: Path,
     job: Job,
     locations: list[Location],
     layout: Layout | None,
     entries: Entries,
     where: Runner,
+    path: Path,
     overwrite: bool,
 ) -> list[Path]:
-    """Bring a folder of shards up to date. It is marked incomplete until all are there."""
+    """Bring the folder of shards at `path` up to date."""
     locations = [location.absolute() for location in locations]
-    settings = digest(job.fingerprint, layout, entries, __version__)
-    owners = {location: digest(location, settings) for location in locations}
-    earlier = _earlier_shards(folder, set(owners.values()), overwrite)
+    folder = ShardFolder(path, digest(job.fingerprint, layout, entries, __version__))
+    if not overwrite:
+        folder.refuse_others(locations)
 
     divided = where.attempt(partial(_divide, layout), locations, "Opening")
     failures = [outcome for outcome in divided if isinstance(outcome, Failure)]
@@ -153,37 +162,10 @@ def _fill(
     if not parts:
         raise PileupError(f"{locations[0]}: no events. The job that wrote it probably died; run it again.")
 
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / INCOMPLETE).write_text("Not all shards are here. Run the same command again to finish them.\n")
-    shards = []
-    for position, part in enumerate(_within(parts, entries)):
-        stem = re.sub(r"[^\w.]", "_", Path(part.location.path).stem, flags=re.ASCII)[:80]
-        name = f"{stem}-{owners[part.location]}-{digest(part.stamp, part.start, part.stop)}{job.suffix}"
-        shards.append(Shard(folder / f"{position:06d}-{name}", part))
-        if name in earlier:  # its position changes when files join the list
-            earlier.pop(name).rename(shards[-1].path)
-    outcomes = make_shards(where, partial(_write_part, job, layout), shards, job.verb)
-    tell_once(outcome for outcome in outcomes if not isinstance(outcome, Failure))
-    successes([*failures, *outcomes])
-
-    for stale in set(event_files(folder)) - {shard.path for shard in shards}:
-        if _SHARD_NAME.fullmatch(stale.name):
-            stale.unlink()
-    for left_by_killed_worker in folder.glob(".[0-9]*.partial"):
-        shutil.rmtree(left_by_killed_worker, ignore_errors=True)
-    (folder / INCOMPLETE).unlink()
-    return [shard.path for shard in shards]
-
-
-def _earlier_shards(folder: Path, owners: set[str], overwrite: bool) -> dict[str, Path]:
-    """The shards in `folder`, by name without position. Those of other inputs or settings need `overwrite`."""
-    found = {}
-    for path in event_files(folder):
-        if not (match := _SHARD_NAME.fullmatch(path.name)):
-            raise PileupError(f"{folder} holds {path.name}, which is no shard. Choose an empty folder or a file name.")
-        if match[2] not in owners and not overwrite:
-            raise PileupError(
-                f"{folder} holds shards of other inputs or settings. Choose another --out, or pass --overwrite."
-            )
-        found[match[1]] = path
-    return found
+    parts = list(_within(parts, entries))
+    names = [folder.name(part.location, (part.stamp, part.start, part.stop)) + job.suffix for part in parts]
+    with folder.filling(names) as paths:
+        outcomes = make_shards(where, partial(_write_part, job, layout), list(map(Shard, paths, parts)), job.verb)
+        tell_once(outcome for outcome in outcomes if not isinstance(outcome, Failure))
+        successes([*failures, *outcomes])
+    return paths

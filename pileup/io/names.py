@@ -13,6 +13,11 @@ EVENT_SUFFIX = f"(?:{ROOT_SUFFIX}|{HDF5_SUFFIX})"
 _WITH_TREE = re.compile(rf"(.+{ROOT_SUFFIX}):(?!//)([^:]+)")
 
 
+def ends_in(name: PathLike, suffix: str) -> bool:
+    """Whether `name` ends in one of the patterns above."""
+    return re.search(f"{suffix}$", os.fspath(name)) is not None
+
+
 class Name(NamedTuple):
     path: str
     tree: str | None = None

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from pileup.errors import PileupError
-from pileup.execution.tasks import Shard, digest
+from pileup.execution.shards import Shard, digest
 from pileup.io.samples import write_sample
 from pileup.simulation import programs
 from pileup.simulation.particle_flow import read_particle_flow

@@ -11,7 +11,7 @@ from platformdirs import user_cache_path
 
 from pileup.errors import PileupError
 from pileup.execution.outputs import atomic_file
-from pileup.execution.tasks import Shard
+from pileup.execution.shards import Shard
 from pileup.simulation import programs
 from pileup.simulation.settings import Sample, derived_seed
 

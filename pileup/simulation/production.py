@@ -8,7 +8,8 @@ import uproot
 
 from pileup.execution.outputs import atomic_file
 from pileup.execution.progress import log
-from pileup.execution.tasks import Runner, make_shards, successes
+from pileup.execution.shards import make_shards
+from pileup.execution.tasks import Runner, successes
 from pileup.io.samples import join_samples
 from pileup.simulation import programs
 from pileup.simulation.blocks import simulate_block, split_into_blocks

@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 from pileup.errors import PileupError
-from pileup.execution.tasks import digest
+from pileup.execution.shards import digest
 from pileup.simulation.settings import RECIPES
 
 CMS_CARD = "delphes_card_CMS_PileUp.tcl"

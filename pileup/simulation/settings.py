@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, field_validator, model_validator
 
 from pileup.errors import unknown_name
-from pileup.execution.tasks import digest
+from pileup.execution.shards import digest
 from pileup.settings import Settings
 
 RECIPES = Path(str(files("pileup.data_prep"))) / "simulation"

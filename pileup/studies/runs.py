@@ -10,7 +10,9 @@ from typing import Any
 
 from pileup import __version__
 from pileup.errors import PileupError
-from pileup.execution.tasks import Runner, Shard, digest, make_shards, successes
+from pileup.execution.shards import Shard, digest, make_shards
+from pileup.execution.tasks import Runner, successes
+from pileup.io.redaction import each_name, public_name, without_secrets
 from pileup.nn.bundle import require_known_version
 from pileup.nn.network import BACKBONES
 from pileup.settings import merged
@@ -56,6 +58,9 @@ def _trials(
     entry = grid.entry(row)
     task = grid.task(task_name, entry.task, origin).located(folder)
     search = {key: values for key, values in entry.search.items() if not sets(overrides, key)}
+    # A renewed token changes nothing, while an edited file or branch map does.
+    inputs = __version__, type(task).__name__, each_name(task.model_dump(mode="json"), without_secrets)
+    files = stamps(task.files())
     for values in product(*search.values()):
         choice = dict(zip(search, values, strict=True))
         given = merged(entry.settings, choice, overrides)
@@ -64,10 +69,10 @@ def _trials(
                 raise PileupError(f"{origin}: {key} is no setting of a grid. Give `seeds` and `tasks`.")
         of_method = [preset.defaults for preset in presets_of(str(given["method"]))]
         config = resolve_config(task.defaults(), *of_method, given, origin=f"{origin}: {row}")
-        inputs = __version__, type(task).__name__, task.model_dump_json(), stamps(task.files())
+        layouts = stamps(filter(None, (config.layout, config.target_layout)))
         for seed in range(seeds):
             seeded = config.model_copy(update={"seed": seed})
-            yield Trial(row, task_name, choice, task, seeded, digest(*inputs, seeded.model_dump_json()))
+            yield Trial(row, task_name, choice, task, seeded, digest(inputs, files, layouts, seeded.model_dump_json()))
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ def _write_run(job: _Job, path: Path) -> None:
         "task": trial.task.model_dump(mode="json"),
         "config": trial.config.model_dump(mode="json", by_alias=True),
     }
-    path.write_text(json.dumps(record, indent=1), encoding="utf-8")
+    path.write_text(json.dumps(each_name(record, public_name), indent=1), encoding="utf-8")
 
 
 def _read_run(path: Path) -> Scores:

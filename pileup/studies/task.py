@@ -1,9 +1,10 @@
 """What all tasks have in common. A task is a shift: data to train on, data to adapt to, and how to score."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from pathlib import Path
 from typing import Any, Self
 
+from pileup.io.paths import Location
 from pileup.nn.network import make_network
 from pileup.settings import Settings
 from pileup.training.config import TrainConfig
@@ -56,7 +57,6 @@ def validation_merit(history: History, config: TrainConfig) -> Scores:
     return {VALIDATION: max(merits)} if merits else {}
 
 
-def stamps(names: Iterable[str]) -> tuple[tuple[int, int], ...]:
-    """The size and age of those that are local files."""
-    found = [Path(name).stat() for name in names if Path(name).is_file()]
-    return tuple((file.st_size, file.st_mtime_ns) for file in found)
+def stamps(names: Iterable[str]) -> tuple[Hashable, ...]:
+    """Changes with those of `names` that are files."""
+    return tuple(found.stamp() for found in map(Location.parse, names) if found.is_remote or Path(found.path).is_file())

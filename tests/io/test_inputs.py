@@ -109,13 +109,13 @@ def test_chunks_are_bounded_and_any_range_matches_the_whole(toy, tmp_path, monke
         assert_same_particles(source.read(start, stop), whole[start:stop])
 
 
-def test_globs_sort_by_number_and_record_origins(tmp_path):
+def test_globs_sort_by_name_and_record_origins(tmp_path):
     for number in (10, 2):
         write_tree(tmp_path / f"part{number}.root", pf_branches(EVENTS[number : number + 2]))
     found = pileup.read(f"{tmp_path}/part*.root")
-    assert_same_particles(found, EVENTS[[2, 3, 10, 11]])
+    assert_same_particles(found, EVENTS[[10, 11, 2, 3]])
     assert found.info["entry"].tolist() == [0, 1, 0, 1]
-    assert found.info["file"][2].endswith("part10.root")
+    assert found.info["file"][2].endswith("part2.root")
 
 
 def test_awkward_file_names_are_taken_literally(tmp_path):

@@ -11,9 +11,12 @@ import numpy as np
 import pytest
 import uproot
 from ntuples import assert_same_particles, pf_branches, write_tree
+from servers import serving
 from toys import toy_events
+from typer.testing import CliRunner
 
 import pileup
+from pileup.cli import app
 from pileup.events import Weights
 from pileup.io import jobs
 
@@ -72,6 +75,63 @@ def test_failed_files_are_listed_and_the_rest_is_kept(inputs, tmp_path):
     before = written(out)
     assert written(pileup.convert(inputs[1], out)) < before
     assert_same_particles(pileup.read(out), EVENTS[6:12])
+
+
+def test_a_failed_rerun_shows_no_stale_shard_and_loses_none(inputs, tmp_path):
+    out = pileup.convert(inputs, tmp_path / "shards")
+    before = written(out)
+    away = inputs[0].rename(tmp_path / "away")
+    write_tree(inputs[1], pf_branches(EVENTS[6:8]))
+    with pytest.raises(pileup.PileupError, match="in0.root.*no such file"):
+        pileup.convert(inputs, out)
+    assert_same_particles(pileup.read(out / "*.h5"), EVENTS[np.r_[6:8, 12:18]])
+    away.rename(inputs[0])
+    assert len(written(pileup.convert(inputs, out)) & before) == 2 and len(written(out)) == 3
+    assert_same_particles(pileup.read(out), EVENTS[np.r_[:8, 12:18]])
+
+
+def test_shards_follow_a_url_s_content_and_not_its_token(inputs, tmp_path):
+    with serving(tmp_path) as url:
+        out = pileup.convert(url("in0.root"), tmp_path / "shards")
+        before = written(out)
+        assert written(pileup.convert(url("in0.root") + "-renewed", out)) == before
+        write_tree(inputs[0], pf_branches(EVENTS[:6], Eta=-EVENTS[:6].eta), compression=None)
+        pileup.convert(url("in0.root"), out)
+        size = inputs[0].stat().st_size
+        write_tree(inputs[0], pf_branches(EVENTS[:6]), compression=None)
+        assert inputs[0].stat().st_size == size
+        assert_same_particles(pileup.read(pileup.convert(url("in0.root"), out)), EVENTS[:6])
+
+
+@pytest.mark.parametrize("name", ["graphs_r0.4/", "graphs_r0.4", "graphs.v2/", "graphs.h5/"])
+def test_a_folder_s_name_may_have_a_dot(name, inputs, tmp_path):
+    for command, out in (["convert"], f"{tmp_path}/a/{name}"), (["apply", "chs"], f"{tmp_path}/b/{name}"):
+        CliRunner().invoke(app, [*command, *map(str, inputs), "--out", out], catch_exceptions=False)
+        assert len(os.listdir(out)) == 3  # noqa: PTH208
+
+
+@pytest.mark.parametrize("name", ["shards", "joined.root"])
+def test_a_second_run_is_kept_out_of_the_shards(name, inputs, tmp_path, scheduler):
+    out = tmp_path / name
+
+    def weighter(events):
+        with pytest.raises(pileup.PileupError, match="Another run is writing"):
+            pileup.apply("chs", inputs[1], out, scheduler=scheduler, overwrite=True)
+        return Weights(events.eta, events.pt)
+
+    pileup.apply(weighter, inputs[0], out, scheduler=scheduler)
+    [result] = out.iterdir() if out.is_dir() else [out]
+    with uproot.open({result: "Pileup"}) as tree:
+        assert tree["weight"].array().tolist() == pf_branches(EVENTS[:6])["PF_PT"].tolist()
+    assert not list(tmp_path.rglob(".*"))
+
+
+def test_a_killed_run_does_not_keep_its_lock(inputs, tmp_path):
+    out = tmp_path / "shards"
+    script = "import os, sys, pileup; pileup.apply(lambda _: os.kill(os.getpid(), 9), *sys.argv[1:])"
+    assert subprocess.run([sys.executable, "-c", script, inputs[0], out]).returncode == -signal.SIGKILL
+    assert (out / ".lock").exists()
+    assert len(written(pileup.apply("chs", inputs, out))) == 3
 
 
 def test_dask_converts_to_the_same_arrays(inputs, tmp_path, scheduler):

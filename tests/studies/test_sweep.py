@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import pileup
 from pileup.cli import app
 from pileup.studies import node_tasks, study
-from pileup.studies.event_task import confusion_by_event, event_scores
+from pileup.studies.event_task import EventTask, confusion_by_event, event_scores
 from pileup.studies.tables import Text, latex, markdown
 from pileup.training.methods import PRESETS, resolve_config
 
@@ -61,6 +61,57 @@ def test_a_study_resumes_and_extends_but_replaces_nothing_unasked(tmp_path, no_p
     with pytest.raises(pileup.PileupError, match="already exists"):
         pileup.sweep(GRID, tmp_path, settings={"epochs": 3})
     assert pileup.sweep(GRID, tmp_path, settings={"epochs": 3}, overwrite=True).rows != first.rows
+
+
+@pytest.fixture
+def instant(monkeypatch):
+    monkeypatch.setattr(study, "plot", lambda summary, path: path.write_text("ours"))
+    monkeypatch.setattr(node_tasks.BlockModelTask, "run", lambda *_: {"accuracy": 0.5, "used_target_truth": 0})
+
+
+@pytest.mark.parametrize("overwrite", [False, True])
+def test_only_our_own_stale_plots_are_removed(overwrite, tmp_path, instant):
+    pileup.sweep(GRID | {"tables": {"stale": {}, "retouched": {}}}, tmp_path)
+    for name in "mine", "retouched":
+        (tmp_path / f"plots/{name}.png").write_text("mine")
+    pileup.sweep(GRID | {"tables": {"new": {}}}, tmp_path, overwrite=overwrite)
+    found = {path.stem: path.read_text() for path in (tmp_path / "plots").iterdir()}
+    assert found == {"mine": "mine", "retouched": "mine", "new": "ours"}
+
+
+def test_an_edited_table_is_replaced_only_when_asked(tmp_path, instant):
+    pileup.sweep(GRID, tmp_path)
+    (tmp_path / "tables.tex").write_text("mine")
+    with pytest.raises(pileup.PileupError, match="tables.tex was changed.*--overwrite"):
+        pileup.sweep(GRID, tmp_path)
+    assert (tmp_path / "tables.tex").read_text() == "mine"
+    pileup.sweep(GRID, tmp_path, overwrite=True)
+    assert "tabular" in (tmp_path / "tables.tex").read_text()
+
+
+def test_a_second_sweep_is_kept_out(tmp_path, instant, monkeypatch):
+    def plot(summary, path):
+        monkeypatch.setattr(study, "plot", lambda *_: None)
+        with pytest.raises(pileup.PileupError, match="Another run is writing"):
+            pileup.sweep(GRID | {"seeds": 1}, tmp_path, overwrite=True)
+
+    monkeypatch.setattr(study, "plot", plot)
+    pileup.sweep(GRID, tmp_path)
+    assert len(accuracies(tmp_path, "erm")) == 2
+
+
+@pytest.mark.parametrize("changed", ["a.root", "map.yaml"])
+def test_runs_are_made_again_when_a_tree_or_branch_map_changes(changed, tmp_path, instant, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in "a.root", "map.yaml":
+        (tmp_path / name).write_text("1")
+    file = tmp_path / changed
+    monkeypatch.setattr(EventTask, "run", lambda *_: {"accuracy": float(file.read_text()), "used_target_truth": 0})
+    task = {"source": "a.root:T", "target": "a.root:U"}
+    grid = {"methods": ["erm"], "tasks": [task], "seeds": 1, "settings": {"layout": "map.yaml"}}
+    pileup.sweep(grid, "out")
+    file.write_text("0.5")
+    assert pileup.sweep(grid, "out", overwrite=True).rows[0].value == 0.5
 
 
 def test_searches_are_decided_by_validation_alone(tmp_path, no_plots, monkeypatch):
