@@ -3,21 +3,18 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from threading import Lock
 from typing import Any, TypeVar
 
 import numba
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_compiling = Lock()
-
 
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """`njit` for a function that Python calls. It frees the interpreter's lock, and is cached where that is possible.
 
-    A plain dispatcher loads the installed numba extensions outside numba's lock, which breaks a thread that compiles
-    meanwhile. So we compile for the given types ourselves, one thread at a time.
+    A first call would load the installed numba extensions outside numba's lock, which breaks a thread that compiles
+    meanwhile. `compile` loads them under that lock.
     """
 
     def decorate(function: Function) -> Any:
@@ -27,14 +24,10 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
         @wraps(function)
         def call(*arguments: Any) -> Any:
-            if compiled.signatures:
-                with suppress(TypeError):  # not yet compiled for these types
-                    return compiled(*arguments)
-            with _compiling:
-                compiled.disable_compile(False)
-                exact = compiled.compile(tuple(map(numba.typeof, arguments)))
-                compiled.disable_compile()
-            return exact(*arguments)
+            if not compiled.signatures:
+                with suppress(OSError):  # compiled, but the cache is full
+                    compiled.compile(tuple(map(numba.typeof, arguments)))
+            return compiled(*arguments)
 
         return call
 
