@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import awkward as ak
 import uproot
 from timing import Row, compare
 
-from pileup.events import offsets_from
-from pileup.io.links import linked_truth
+from pileup.io.formats.delphes import derive_shares
+from pileup.io.formats.root import TTree
 from pileup.simulation import programs
 from pileup.simulation.blocks import Block, run_detector, simulate_block
 from pileup.simulation.pool import Pool, make_pool_part
@@ -29,14 +28,16 @@ def measure(samples: Path) -> Iterator[Row]:
 
 def _links(path: Path) -> Row:
     tree = uproot.open(path, array_cache=None)["Delphes"]
-    jagged = [tree[f"{CANDIDATES}.{leaf}"].array() for leaf in ("PT", "Eta", "Charge")]
-    offsets = offsets_from(ak.to_numpy(ak.num(jagged[0])))
-    pt, eta, charge = (ak.to_numpy(ak.flatten(column)) for column in jagged)
-    needed = [f"{CANDIDATES}.{leaf}" for leaf in ("Particles", "Eem", "Ehad", "Etrk")]
+    needed = [f"{CANDIDATES}.{leaf}" for leaf in ("PT", "Eta", "Charge", "Particles", "Eem", "Ehad", "Etrk")]
     needed += [f"Particle.{leaf}" for leaf in ("fUniqueID", "IsPU", "E", "PID")]
+
+    def shares() -> None:
+        derive_shares(branches := TTree(tree))
+        branches.read(f"{CANDIDATES}/{CANDIDATES}.LinkedShare", 0, tree.num_entries)
+
     return compare(
         "truth from links, 10 events at PU50",
-        lambda: linked_truth(tree, CANDIDATES, pt, eta, charge == 0, offsets, 0, tree.num_entries),
+        shares,
         "uproot reading the same branches",
         lambda: [tree[name].array() for name in needed],
     )

@@ -6,18 +6,18 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from pileup.events import Kind, Vertex
+from pileup.events import Vertex
+from pileup.io.formats.delphes import derive_shares
 
 
 def pf_columns(events):
     """Flat columns under the leaf names of the paper's layout."""
-    code = {Kind.NEUTRAL_HADRON: 0, Kind.ELECTRON: 11, Kind.MUON: 13, Kind.PHOTON: 22, Kind.CHARGED_HADRON: 211}
     return {
         "PT": events.pt.copy(),
         "Eta": events.eta.copy(),
         "Phi": events.phi.copy(),
         "Charge": events.charge.astype(np.int32),
-        "PdgID": np.array([code[kind] for kind in Kind], np.int32)[events.kind],
+        "PdgID": np.array([0, 11, 13, 22, 211], np.int32)[events.kind],
         "IsRecoPU": (events.vertex == Vertex.OC).astype(np.int32),
         "IsPU": (~events.truth.is_lc).astype(np.int32),
     }
@@ -50,3 +50,8 @@ def assert_same_particles(found, expected, truth=True):
     if truth:
         np.testing.assert_array_equal(found.truth.is_lc, expected.truth.is_lc)
         np.testing.assert_array_equal(found.truth.share, expected.truth.share)
+
+
+def linked_share(tree, collection, start, stop):
+    derive_shares(tree)
+    return tree.read(tree.find(f"{collection}.LinkedShare"), start, stop).values

@@ -11,7 +11,7 @@ from pileup.execution.outputs import PathLike
 from pileup.graphs.build import build_graphs
 from pileup.graphs.recipe import GraphRecipe
 from pileup.graphs.store import append_graphs, index_type, read_graphs
-from pileup.io import hdf5
+from pileup.io.formats import hdf5
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.jobs import ahead, run_job
 from pileup.io.layout import LayoutLike

@@ -4,7 +4,7 @@ import numpy as np
 
 from pileup.events import Array, Events, offsets_from
 from pileup.graphs.build import Graphs
-from pileup.io.hdf5 import ConvertedFile, Writer
+from pileup.io.formats.hdf5 import ConvertedFile, Writer
 
 
 def index_type(largest_event: int) -> np.dtype:

@@ -7,7 +7,7 @@ import numpy as np
 
 from pileup.errors import PileupError
 from pileup.events import Array, Events, Particles, Truth, Vertex, offsets_from, ranges
-from pileup.io.layout import Coded, Collection, Generated, Layout, Momenta, NamedColumn, TypeCodes
+from pileup.io.layout import Coded, Collection, Generated, Labels, Layout, Momenta, NamedColumn, TypeCodes
 from pileup.io.trees import Tree
 from pileup.pdg import INVISIBLE, Kind, kind_of
 
@@ -133,13 +133,13 @@ def _measured(rows: Rows, collection: Collection, layout: Layout) -> Events:
     return Events(offsets, pt, eta, phi, charge, vertex, kind, weight, columns=named, detector=layout.detector)
 
 
-def flagged_truth(rows: Rows, collection: Collection, events: Events) -> Truth:
+def _truth(rows: Rows, labels: Labels, events: Events) -> Truth:
     """Truth as the file states it: a class, an energy share, or both."""
-    share = rows.fraction(collection.share)
-    if collection.truth is None:
+    share = rows.fraction(labels.share)
+    if labels.truth is None:
         assert share is not None
         return Truth(share > 0.5, share)
-    is_lc = rows.translate(collection.truth, Vertex) == Vertex.LC
+    is_lc = rows.translate(labels.truth, Vertex) == Vertex.LC
     # A track comes from one collision, and Delphes leaves its share unset.
     return Truth(is_lc, (is_lc if share is None else np.where(events.neutral, share, is_lc)).astype(np.float32))
 
@@ -156,20 +156,10 @@ def _interleave(parts: list[Events]) -> Events:
 def decode_particles(tree: Tree, layout: Layout, start: int, stop: int, truth: str | None) -> Events:
     """The events from `start` to `stop`, with truth from "flags", from "links" or left out."""
     parts = []
-    if truth == "links":
-        from pileup.io import links  # numba is slow to import
-
-        record = links.GeneratorRecord.read(tree.uproot, start, stop)
     for collection in layout.particles:
         rows = Rows.of(tree, collection, start, stop)
         events = _measured(rows, collection, layout)
-        if truth == "flags":
-            events = replace(events, truth=flagged_truth(rows, collection, events))
-        elif truth == "links":
-            columns = events.pt, events.eta, events.neutral, events.offsets
-            linked = links.linked_truth(tree.uproot, str(collection.links), *columns, start, stop, record)
-            events = replace(events, truth=linked)
-        parts.append(events)
+        parts.append(replace(events, truth=_truth(rows, collection.labels(truth), events)) if truth else events)
     return _interleave(parts)
 
 

@@ -59,6 +59,10 @@ class EventFile(ABC):
 
     def __init__(self, name: str, truth: bool, generated: bool) -> None:
         self.name, self.truth, self.generated = name, truth, generated
+        self._file: Any = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_file": None}
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -109,6 +113,8 @@ class EventFile(ABC):
     @abstractmethod
     def _counts(self) -> Array: ...
 
-    @abstractmethod
     def close(self) -> None:
         """Free handles and buffers. The file opens itself again when it is next read."""
+        if self._file is not None:
+            self._file.close()
+        self._file = None

@@ -43,9 +43,6 @@ class _InMemory(EventFile):
     def _counts(self) -> Array:
         return self.events.counts
 
-    def close(self) -> None:
-        pass
-
 
 def entry_range(entries: Entries, n_events: int) -> range:
     """The events that `START:STOP` selects among `n_events`."""
@@ -146,12 +143,12 @@ def open_file(location: Location, layout: Layout | None, truth: bool, generated:
     with reading(str(location)):
         converted = is_hdf5(location)
     if converted:
-        from pileup.io.hdf5 import ConvertedFile
+        from pileup.io.formats.hdf5 import ConvertedFile
 
         return ConvertedFile(location.path, truth, generated)
-    from pileup.io.root import RootFile
+    from pileup.io.formats.root import RootFile
 
-    return RootFile(location.path, location.tree, layout, truth, generated)
+    return RootFile(location, layout, truth, generated)
 
 
 def names_files(inputs: Inputs) -> bool:
@@ -176,7 +173,7 @@ def open_events(
         branch_map = load_layout(layout)
         files = [open_file(location, branch_map, truth, generated) for location in locate(inputs)]
     else:
-        from pileup.io.root import ArrayFile
+        from pileup.io.formats.arrays import ArrayFile
 
         files = [ArrayFile(inputs, load_layout(layout), truth, generated)]
     source = EventSource(files, entries)

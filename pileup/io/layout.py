@@ -8,7 +8,7 @@ from dataclasses import fields
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Generic, Literal, Self, TypeVar
+from typing import Annotated, Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
@@ -20,6 +20,7 @@ from pileup.settings import Settings, read_yaml
 
 VERSION = 1
 NOTE = "pileup_layout"  # a string beside the tree, in which a file may bring its own branch map as JSON
+LINKED_SHARE = "LinkedShare"  # the leaf that the Delphes reader derives from a collection's generator links
 BUILT_IN = ("paper", "delphes", "delphes-eflow", "pfnano")  # in the order in which they are tried
 
 _ANY_CASE = BeforeValidator(lambda word: word.strip().lower().replace(" ", "_") if isinstance(word, str) else word)
@@ -88,6 +89,11 @@ class Momenta(Settings):
         return self
 
 
+class Labels(NamedTuple):
+    truth: Coded[TruthName] | None
+    share: str | None
+
+
 class Collection(Momenta):
     """Reconstructed particles whose branches have the same length in every event."""
 
@@ -114,6 +120,12 @@ class Collection(Momenta):
         """The branches that a detector provides."""
         coded = [column.branch for column in (self.type, self.vertex, *self.columns.values()) if column]
         return [name for name in (*self.momenta, self.charge, *coded, self.stored_weight) if name]
+
+    def labels(self, source: str) -> Labels:
+        """The branches that hold the truth by "links" or by "flags"."""
+        if source == "links":
+            return Labels(None, self.links and f"{self.links}.{LINKED_SHARE}")
+        return Labels(self.truth, self.share)
 
 
 class Generated(Momenta):

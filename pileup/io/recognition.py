@@ -1,13 +1,11 @@
 """Finding the tree and the layout of a ROOT file, or saying what it lacks."""
 
 from difflib import get_close_matches
-from typing import Any
 
 from pileup.errors import PileupError
 from pileup.io.layout import BUILT_IN, Layout, built_in
-from pileup.io.trees import RNTuple, Tree, TTree
+from pileup.io.trees import Tree
 
-_READERS = {"TTree": TTree, "TNtuple": TTree, "ROOT::RNTuple": RNTuple}
 _CARD_LINE = "add Branch EFlowMergerAllTracks/eflow ParticleFlowCandidate ParticleFlowCandidate"
 
 
@@ -44,11 +42,11 @@ def _no_particles(trees: list[Tree]) -> str:
     return "no particle-flow branch in a known layout. Describe the branches in a YAML map and pass it with --layout."
 
 
-def choose(trees: dict[str, Tree], layout: Layout | None) -> tuple[str, Layout]:
+def choose(trees: dict[str, Tree], layout: Layout | None) -> tuple[Tree, Layout]:
     """The one tree that holds particles, and its layout."""
     layouts = [layout] if layout else [built_in(name) for name in BUILT_IN]
     fitting = {
-        name: fit
+        name: (tree, fit)
         for name, tree in trees.items()
         if (fit := next((each for each in layouts if not _lacking(tree, each)), None))
     }
@@ -57,22 +55,9 @@ def choose(trees: dict[str, Tree], layout: Layout | None) -> tuple[str, Layout]:
             f"several trees hold particles ({', '.join(fitting)}). Name one, as in FILE.root:{next(iter(fitting))}."
         )
     if fitting:
-        return fitting.popitem()
+        return fitting.popitem()[1]
     for each in layouts:
         for tree in trees.values():
             if any(tree.find(name) for name in each.particles[0].measured):
                 raise PileupError(_why_not(tree, each))
     raise PileupError(_why_not(next(iter(trees.values())), layout) if layout else _no_particles(list(trees.values())))
-
-
-def open_trees(file: Any, wanted: str | None) -> dict[str, Tree]:
-    """The wanted tree of an uproot file, or else the latest cycle of each of its trees."""
-    classes = {key: kind for key, kind in file.classnames().items() if kind in _READERS}
-    names = {key.rpartition(";")[0]: kind for key, kind in classes.items()}
-    if not names:
-        raise PileupError("no tree in this file. The job that wrote it probably died; run it again.")
-    if wanted:
-        if wanted not in classes | names:
-            raise PileupError(f"no tree called {wanted}. The file has: {', '.join(names)}.")
-        names = {wanted: (classes | names)[wanted]}
-    return {name: _READERS[kind](file[name]) for name, kind in names.items()}

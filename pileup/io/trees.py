@@ -1,13 +1,11 @@
-"""One way to read a branch from a TTree, an RNTuple or an awkward array."""
+"""The branches that a format's reader supplies, stored or derived."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import awkward as ak
 import numpy as np
-from uproot import AsDtype
 
 from pileup.errors import PileupError
 from pileup.events import Array, offsets_from
@@ -28,13 +26,20 @@ def _spelling(name: str) -> str:
 class Tree:
     """Named branches. Storage blocks are decoded once each as long as reads go forwards."""
 
-    uproot: Any = None
-
     def __init__(self, n_events: int, branches: dict[str, Any]) -> None:
         self.n_events = n_events
         self.branches = branches
         self._spellings = {_spelling(name): name for name in reversed(branches)}
+        self._derived: dict[str, Callable[[int, int], Column]] = {}
         self._decoded: dict[str, tuple[int, Array, Array]] = {}  # first event, offsets, values
+
+    def derive(self, name: str, compute: Callable[[int, int], Column]) -> None:
+        """Add a branch that is computed, for a range of events, when it is read."""
+        self._spellings[_spelling(name)], self._derived[name] = name, compute
+
+    def branch(self, name: str) -> Any:
+        """The format's own object for a stored branch."""
+        return self.branches[name]
 
     def find(self, wanted: str | None) -> str | None:
         """The branch that a branch map's `a | b?` means, if the tree has it."""
@@ -47,6 +52,8 @@ class Tree:
     def read(self, name: str, start: int, stop: int) -> Column:
         if start == stop:
             return Column(np.zeros(0, np.int64), np.zeros(0, np.float32))
+        if name in self._derived:
+            return self._derived[name](start, stop)
         first, offsets, values = self._decoded.get(name, (0, np.zeros(1, np.int64), np.zeros(0)))
         end = first + len(offsets) - 1
         if not first <= start < end:
@@ -85,64 +92,4 @@ class Tree:
         return range(self.n_events + 1)
 
     def _array(self, name: str, start: int, stop: int) -> ak.Array:
-        return self.branches[name][start:stop]
-
-
-class ArrayTree(Tree):
-    """An awkward array of event records."""
-
-    def __init__(self, array: ak.Array) -> None:
-        super().__init__(len(array), dict(self._leaves(array, "")))
-
-    @classmethod
-    def _leaves(cls, array: ak.Array, prefix: str) -> Iterator[tuple[str, ak.Array]]:
-        for field in array.fields:
-            if array[field].fields:
-                yield from cls._leaves(array[field], f"{prefix}{field}.")
-            else:
-                yield prefix + field, array[field]
-
-
-class TTree(Tree):
-    def __init__(self, tree: Any) -> None:
-        self.uproot = tree
-        branches: dict[str, Any] = {}
-        for name, branch in tree.iteritems():
-            branches.setdefault(name, branch)  # old Delphes writes two branches called Particle
-        super().__init__(tree.num_entries, branches)
-
-    def counts(self, name: str) -> Array:
-        branch = self.branches[name]
-        # The parent of a split TClonesArray holds its length.
-        in_clones_array = branch.parent.member("fType", none_if_missing=True) == 3
-        counter = branch.parent if in_clones_array else branch.count_branch
-        if counter is None or not isinstance(counter.interpretation, AsDtype):
-            return super().counts(name)
-        return counter.array(library="np", array_cache=None)[: self.n_events].astype(np.int64)
-
-    def _block_edges(self, name: str) -> Sequence[int]:
-        return [*(edge for edge in self.branches[name].entry_offsets if edge < self.n_events), self.n_events]
-
-    def _array(self, name: str, start: int, stop: int) -> ak.Array:
-        return self.branches[name].array(entry_start=start, entry_stop=stop, array_cache=None)
-
-
-class RNTuple(Tree):
-    def __init__(self, ntuple: Any) -> None:
-        self.uproot = ntuple
-        # uproot's own listing takes time quadratic in the number of fields, and NanoAOD has thousands.
-        paths: list[str] = []
-        for index, field in enumerate(ntuple.field_records):
-            parent = "" if field.parent_field_id == index else paths[field.parent_field_id]
-            paths.append(parent if field.field_name == "_0" else f"{parent}.{field.field_name}".lstrip("."))
-        super().__init__(ntuple.num_entries, dict.fromkeys(paths))
-
-    @cached_property
-    def _cluster_edges(self) -> list[int]:
-        return [*(cluster.num_first_entry for cluster in self.uproot.cluster_summaries), self.n_events]
-
-    def _block_edges(self, name: str) -> Sequence[int]:
-        return self._cluster_edges
-
-    def _array(self, name: str, start: int, stop: int) -> ak.Array:
-        return self.uproot[name].array(entry_start=start, entry_stop=stop, array_cache=None)
+        return self.branch(name).array(entry_start=start, entry_stop=stop, array_cache=None)

@@ -9,7 +9,7 @@ from torch_geometric.data import Data, Dataset
 from pileup.errors import PileupError
 from pileup.graphs.features import node_features
 from pileup.graphs.store import read_graphs
-from pileup.io.hdf5 import ConvertedFile
+from pileup.io.formats.hdf5 import ConvertedFile
 from pileup.io.inputs import Inputs, open_events
 
 

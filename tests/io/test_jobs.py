@@ -191,7 +191,7 @@ def test_a_full_disk_gives_one_message_and_no_output(inputs, tmp_path):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_signal_midway_leaves_nothing_that_looks_whole(inputs, tmp_path, number):
-    setup = f"from pileup.io import hdf5; hdf5.Writer.finish = lambda _: os.kill(os.getpid(), {int(number)})"
+    setup = f"from pileup.io.formats import hdf5; hdf5.Writer.finish = lambda _: os.kill(os.getpid(), {int(number)})"
     setup += "; import signal; signal.signal(2, signal.default_int_handler)"  # background jobs inherit a deaf SIGINT
     result = run_over_earlier_output(setup, ["convert", *inputs], tmp_path / "out.h5")
     assert result.returncode != 0 and "Traceback" not in result.stderr

@@ -60,7 +60,7 @@ def test_without_links_only_possible_flags_are_truth(shared):
 
 
 def test_links_are_read_only_for_truth(shared, monkeypatch):
-    monkeypatch.delattr("pileup.io.links.GeneratorRecord")
+    monkeypatch.delattr("pileup.io.formats.delphes._read_links")
     assert len(pileup.read(shared / FAULTY, truth=False)) == 10
 
 

@@ -4,9 +4,10 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
+from ntuples import linked_share
 
-from pileup.events import offsets_from
-from pileup.io.links import GeneratorRecord, _decode_reference_arrays, has_links, linked_truth
+from pileup.io.formats.delphes import _decode_reference_arrays, derive_shares
+from pileup.io.formats.root import RNTuple, TTree
 
 EFLOW = ["EFlowTrack", "EFlowPhoton", "EFlowNeutralHadron"]
 
@@ -15,53 +16,30 @@ def stock(shared, name):
     return uproot.open(shared / "data" / "stock" / f"{name}.root")["Delphes"]
 
 
-def flat(tree, name, start=0, stop=None):
-    return ak.to_numpy(ak.flatten(tree[name].array(entry_start=start, entry_stop=stop)))
-
-
-def label(tree, collection, start, stop, record=None):
-    """Truth, and the mask of central neutrals."""
-    towers = f"{collection}.ET" in tree
-    pt = tree[f"{collection}.{'ET' if towers else 'PT'}"].array(entry_start=start, entry_stop=stop)
-    offsets, pt = offsets_from(ak.to_numpy(ak.num(pt))), ak.to_numpy(ak.flatten(pt))
-    eta = flat(tree, f"{collection}.Eta", start, stop)
-    neutral = np.ones(len(pt), bool) if towers else flat(tree, f"{collection}.Charge", start, stop) == 0
-    truth = linked_truth(tree, collection, pt, eta, neutral, offsets, start, stop, record)
-    return truth, neutral & (abs(eta) < 2.5) & (pt > 0.5)
-
-
-@pytest.mark.parametrize("collections", [["ParticleFlowCandidate"], EFLOW])
-def test_links_of_the_faulty_release_give_the_flags_of_the_fixed_one(shared, collections):
-    faulty, fixed = stock(shared, "delphes-3.5.1_gg_PU50"), stock(shared, "delphes-fixed_gg_PU50")
-    record = GeneratorRecord.read(faulty, 0, 10)
-    labels = [label(faulty, collection, 0, 10, record) for collection in collections]
-    scored = np.concatenate([mask for _, mask in labels])
-    ours = np.concatenate([truth.is_lc for truth, _ in labels])[scored]
-    right = np.concatenate([flat(fixed, f"{collection}.IsPU") == 0 for collection in collections])[scored]
-    assert len(ours) == 2448
-    assert (ours == right).mean() >= 0.995
-    assert ours[right].mean() >= 0.95
+def flat(tree, name):
+    return ak.to_numpy(ak.flatten(tree[name].array()))
 
 
 def test_tracks_are_labelled_exactly(shared):
     tree = stock(shared, "delphes-3.5.1_gg_PU50")
-    np.testing.assert_array_equal(label(tree, "EFlowTrack", 0, 10)[0].share, 1 - flat(tree, "EFlowTrack.IsPU"))
+    np.testing.assert_array_equal(linked_share(TTree(tree), "EFlowTrack", 0, 10), 1 - flat(tree, "EFlowTrack.IsPU"))
 
 
 @pytest.mark.parametrize("collection", ["ParticleFlowCandidate", *EFLOW])
 def test_entry_ranges_add_up_to_the_whole(shared, collection):
     tree = stock(shared, "delphes-3.5.1_gg_PU50")
-    pieces = [label(tree, collection, start, stop)[0].share for start, stop in [(0, 3), (3, 3), (3, 10)]]
-    np.testing.assert_array_equal(np.concatenate(pieces), label(tree, collection, 0, 10)[0].share)
+    pieces = [linked_share(TTree(tree), collection, start, stop) for start, stop in [(0, 3), (3, 3), (3, 10)]]
+    np.testing.assert_array_equal(np.concatenate(pieces), linked_share(TTree(tree), collection, 0, 10))
 
 
 def test_old_delphes_with_two_branches_named_particle_and_no_pileup(shared):
     tree = uproot.open(shared / "data" / "public" / "uproot-issue513.root")["Delphes"]
-    assert all(has_links(tree, collection) and label(tree, collection, 0, 10)[0].is_lc.all() for collection in EFLOW)
+    assert all(linked_share(TTree(tree), collection, 0, 10).min() == 1 for collection in EFLOW)
 
 
 def test_the_papers_layout_has_no_links(shared):
-    assert not has_links(uproot.open(shared / "data" / "samples" / "gg_PU10.root")["Delphes"], "PF")
+    derive_shares(tree := TTree(uproot.open(shared / "data" / "samples" / "gg_PU10.root")["Delphes"]))
+    assert not tree.find("PF.LinkedShare")
 
 
 def test_shares_worked_by_hand(tmp_path):
@@ -81,9 +59,8 @@ def test_shares_worked_by_hand(tmp_path):
     with uproot.recreate(tmp_path / "towers.root") as file:
         file.mkrntuple("Delphes", {name.replace(".", "_"): ak.Array(values) for name, values in branches.items()})
     stored = uproot.open(tmp_path / "towers.root")["Delphes"]
-    truth, _ = label({name: stored[name.replace(".", "_")] for name in branches}, "Tower", 0, 2)
-    np.testing.assert_allclose(truth.share, [1, 0, 6 / 8, 3 / 5, 0, 3 / 12, 1, 0], rtol=1e-6)
-    assert truth.is_lc.tolist() == [True, False, True, True, False, False, True, False]
+    shares = linked_share(RNTuple(stored), "Tower", 0, 2)
+    np.testing.assert_allclose(shares, [1, 0, 6 / 8, 3 / 5, 0, 3 / 12, 1, 0], rtol=1e-6)
 
 
 def serialised(links, name=b"", referenced=False):

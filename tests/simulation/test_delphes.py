@@ -6,10 +6,11 @@ import awkward as ak
 import numpy as np
 import pytest
 import uproot
+from ntuples import linked_share
 
 import pileup
 from pileup.errors import PileupError
-from pileup.io.links import linked_truth
+from pileup.io.formats.root import TTree
 from pileup.simulation import blocks, production, programs
 from pileup.simulation.particle_flow import read_particle_flow
 from pileup.simulation.pool import Pool, PoolPart, make_pool_part
@@ -69,9 +70,9 @@ def test_shares_equal_sums_over_every_particle_that_hit_the_tower(reference, tmp
     path = detector_output(reference, tmp_path, everything, events=2, pileup=50)
     events, tree = read_particle_flow(path, 2), uproot.open(path)["Delphes"]
     np.testing.assert_array_equal(events.pt, ak.flatten(tree["PF.PT"].array(entry_stop=2)))
-    summed = linked_truth(tree, "PF", events.pt, events.eta, events.neutral, events.offsets, 0, 2)
-    assert ((summed.share > 0.1) & (summed.share < 0.9)).sum() > 20
-    np.testing.assert_allclose(events.truth.share, summed.share, atol=1e-5)
+    summed = linked_share(TTree(tree), "PF", 0, 2)
+    assert ((summed > 0.1) & (summed < 0.9)).sum() > 20
+    np.testing.assert_allclose(events.truth.share, summed, atol=1e-5)
 
 
 @pytest.mark.parametrize(

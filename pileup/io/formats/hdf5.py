@@ -104,7 +104,6 @@ class ConvertedFile(EventFile):
 
     def __init__(self, path: str, truth: bool, generated: bool) -> None:
         super().__init__(path, truth, generated)
-        self._file: Any = None
         self._datasets: dict[str, h5py.Dataset] = {}
         with reading(path), closing(self):
             file = self._open()
@@ -127,12 +126,11 @@ class ConvertedFile(EventFile):
         return self._file
 
     def close(self) -> None:
-        if self._file is not None:
-            self._file.close()
-        self._file, self._datasets = None, {}
+        super().close()
+        self._datasets = {}
 
     def __getstate__(self) -> dict[str, Any]:
-        return self.__dict__ | {"_file": None, "_datasets": {}}
+        return super().__getstate__() | {"_datasets": {}}
 
     @property
     def event_columns(self) -> set[str]:

@@ -4,7 +4,9 @@ Delphes 3.5.1 flags most pileup neutrals as LC, and earlier releases flag none, 
 A link is the `fUniqueID` of an entry of `Particle`. One that leads nowhere belongs to pileup, which is seldom stored.
 """
 
-from typing import Any, NamedTuple, Self
+import re
+from functools import partial
+from typing import Any
 
 import awkward as ak
 import numpy as np
@@ -12,115 +14,56 @@ import uproot
 from numba import njit
 
 from pileup.errors import PileupError
-from pileup.events import Array, Truth, offsets_from
+from pileup.events import Array, offsets_from
 from pileup.execution.compiled import kernel
+from pileup.io.layout import LINKED_SHARE
+from pileup.io.trees import Column, Tree
 
 _ID_BITS = 0xFFFFFF  # ROOT keeps the number of the writing process above these
 _RAW_BYTES = uproot.AsJagged(uproot.AsDtype("u1"))
 _GENERATOR_LEAVES = ("fUniqueID", "IsPU", "E", "PID")
 
 
-class GeneratorRecord(NamedTuple):
-    """The `Particle` branch of a range of entries. Read it once to label several collections."""
-
-    offsets: Array
-    ids: Array
-    is_pileup: Array
-    energy: Array
-    code: Array
-
-    @classmethod
-    def read(cls, tree: Any, start: int, stop: int) -> Self:
-        ids, is_pileup, energy, code = (_read(leaf, start, stop) for leaf in _generator_leaves(tree))
-        return cls(
-            offsets_from(ak.to_numpy(ak.num(ids))),
-            _flat(ids, np.int64) & _ID_BITS,
-            _flat(is_pileup, np.bool_),
-            _flat(energy, np.float32),
-            _flat(code, np.int32),
-        )
+def derive_shares(tree: Tree) -> None:
+    """Give each collection that has generator links the leaf LinkedShare, if the file holds what they point to."""
+    if all(tree.find(f"Particle.{leaf}") for leaf in _GENERATOR_LEAVES):
+        for name in tree.branches:
+            if linked := re.fullmatch(r"(.+)[._]Particles?", name):
+                tree.derive(f"{linked[1]}.{LINKED_SHARE}", partial(_linked_share, tree, linked[1], name))
 
 
-def has_links(tree: Any, collection: str) -> bool:
-    """Whether `collection` has generator links and the file holds the particles that they point to."""
-    return _link_leaf(tree, collection) is not None and bool(_generator_leaves(tree))
+def _linked_share(tree: Tree, collection: str, link_leaf: str, start: int, stop: int) -> Column:
+    """The LC part of the energy that reached each candidate's tower.
 
-
-def linked_truth(
-    tree: Any,
-    collection: str,
-    pt: Array,
-    eta: Array,
-    neutral: Array,
-    offsets: Array,
-    start: int,
-    stop: int,
-    record: GeneratorRecord | None = None,
-) -> Truth:
-    """The LC share and flag of every candidate of `collection` in entries `start` to `stop`.
-
-    The share is the LC part of the energy that reached the candidate's tower. Where pileup particles are not stored,
-    the measured energy of the tower stands in for the total.
+    Where pileup particles are not stored, the measured energy of the tower stands in for the total.
     """
-    record = record or GeneratorRecord.read(tree, start, stop)
-    link_offsets, links = _read_links(_link_leaf(tree, collection), start, stop)
-    if len(link_offsets) != len(pt) + 1:
-        raise PileupError(
-            f"{tree.file.file_path}: {collection} has {len(pt)} candidates but generator links for "
-            f"{len(link_offsets) - 1}. The file is damaged: make or copy it again."
-        )
-    in_ecal, in_hcal, tracked = (
-        _optional_column(tree, f"{collection}.{leaf}", len(pt), start, stop) for leaf in ("Eem", "Ehad", "Etrk")
+    counts, pt = tree.read(str(tree.find(f"{collection}.PT | {collection}.ET")), start, stop)
+    leaves = (tree.find(f"{collection}.{leaf}") for leaf in ("Eta", "Charge", "Eem", "Ehad", "Etrk"))
+    eta, charge, in_ecal, in_hcal, tracked = (
+        tree.read(leaf, start, stop).values if leaf else 0 * pt for leaf in leaves
     )
-    ecal_only, hcal_only = neutral & (in_ecal > 0) & (in_hcal <= 0), neutral & (in_hcal > 0) & (in_ecal <= 0)
+    link_offsets, links = _read_links(tree.branch(link_leaf), start, stop)
+    if len(link_offsets) != len(pt) + 1:
+        raise PileupError(f"{link_leaf} does not cover all candidates. The file is damaged: make or copy it again.")
+    ecal_only = (charge == 0) & (in_ecal > 0) & (in_hcal <= 0)
+    hcal_only = (charge == 0) & (in_hcal > 0) & (in_ecal <= 0)
     # Particle flow has taken the tracks out of a hadronic tower, and their particles are still linked.
     measured = pt * np.cosh(np.clip(eta, -20, 20)) + np.where(hcal_only, tracked, 0)
-    share = _shares(
-        offsets.astype(np.int64), link_offsets, links, measured.astype(np.float32), ecal_only, hcal_only, *record
-    )
-    return Truth(share >= 0.5, share)
-
-
-def _leaf(tree: Any, name: str) -> Any:
-    try:
-        return tree[name]
-    except KeyError:
-        return None
-
-
-def _link_leaf(tree: Any, collection: str) -> Any:
-    leaves = (_leaf(tree, f"{collection}.{name}") for name in ("Particles", "Particle"))
-    return next((leaf for leaf in leaves if leaf is not None), None)
-
-
-def _generator_leaves(tree: Any) -> list[Any]:
-    # Some cards call a second branch Particle too, so search below each branch of that name first.
-    parents = [branch for branch in getattr(tree, "branches", ()) if branch.name == "Particle"]
-    for parent in [*parents, tree]:
-        leaves = [_leaf(parent, f"Particle.{name}") for name in _GENERATOR_LEAVES]
-        if all(leaf is not None for leaf in leaves):
-            return leaves
-    return []
-
-
-def _read(leaf: Any, start: int, stop: int, **options: Any) -> ak.Array:
-    return leaf.array(entry_start=start, entry_stop=stop, array_cache=None, **options)
+    ids, *others = (tree.read(str(tree.find(f"Particle.{leaf}")), start, stop) for leaf in _GENERATOR_LEAVES)
+    record = offsets_from(ids.counts), ids.values & _ID_BITS, *(each.values for each in others)
+    return Column(counts, _shares(offsets_from(counts), link_offsets, links, measured, ecal_only, hcal_only, *record))
 
 
 def _flat(jagged: ak.Array, dtype: type) -> Array:
     return ak.to_numpy(ak.flatten(jagged)).astype(dtype, copy=False)
 
 
-def _optional_column(tree: Any, name: str, size: int, start: int, stop: int) -> Array:
-    leaf = _leaf(tree, name)
-    return np.zeros(size, np.float32) if leaf is None else _flat(_read(leaf, start, stop), np.float32)
-
-
 def _read_links(leaf: Any, start: int, stop: int) -> tuple[Array, Array]:
     """Where each candidate's links start, and the links."""
+    read = partial(leaf.array, entry_start=start, entry_stop=stop, array_cache=None)
     if leaf.typename == "TRefArray[]":
-        return _decode_reference_arrays(_flat(_read(leaf, start, stop, interpretation=_RAW_BYTES), np.uint8))
-    links = ak.flatten(_read(leaf, start, stop))
+        return _decode_reference_arrays(_flat(read(interpretation=_RAW_BYTES), np.uint8))
+    links = ak.flatten(read())
     if links.fields:
         links = links["refs" if "refs" in links.fields else "ref"]
     if links.ndim == 1:
