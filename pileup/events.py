@@ -163,6 +163,10 @@ class Events(Particles):
         """Each event's number of pileup collisions, estimated from its OC tracks."""
         return self.count(self.central & (self.vertex == Vertex.OC)) / self.detector.tracks_per_collision
 
+    def vertex_count(self) -> Array:
+        """Each event's number of vertices: the stored one, or else an estimate."""
+        return self.info["n_vertices"] if "n_vertices" in self.info else self.pileup_level() + 1
+
     def without_truth(self) -> Self:
         return replace(self, truth=None, generated=None)
 
