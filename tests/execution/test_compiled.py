@@ -25,7 +25,8 @@ def init():
 
 def run(script, folder, **environment):
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "NUMBA_", "MPL"))}
-    environment = inherited | {"PYTHONPATH": folder, "NUMBA_OPT": "0"} | environment
+    path = os.pathsep.join([str(folder), str(Path(pileup.__file__).parents[1])])
+    environment = inherited | {"PYTHONPATH": path, "NUMBA_OPT": "0"} | environment
     result = subprocess.run([sys.executable, "-c", script], cwd=folder, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
 
