@@ -1,8 +1,10 @@
 PYTHON ?= python3
+PYTHON_3_10 ?= PYENV_VERSION=3.10 python3.10
 SAMPLES ?= $(PILEUP_SHARED)/data
 BIN := .venv/bin
+END_TO_END ?= tests/test_*.py tests/api tests/execution tests/io
 
-.PHONY: demo test lint benchmarks
+.PHONY: demo test test-oldest lint benchmarks
 
 demo: .venv/installed
 	$(BIN)/pileup demo --out demo --overwrite
@@ -10,6 +12,9 @@ demo: .venv/installed
 # One thread for each of two workers: the tests' networks are too small to share out.
 test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
+
+test-oldest: .venv-oldest/installed .venv-onnx/installed
+	OMP_NUM_THREADS=1 PILEUP_OLD_ONNX_PYTHON=$(CURDIR)/.venv-onnx/bin/python .venv-oldest/bin/pytest $(END_TO_END)
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -25,4 +30,17 @@ benchmarks: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet torch==2.13.0
 	$(BIN)/pip install --quiet --editable ".[onnx,dask,dev]"
+	touch $@
+
+# Every `name>=version` of setup.cfg, held at that version.
+.venv-oldest/installed: setup.cfg
+	$(PYTHON) -m venv .venv-oldest
+	sed -nE 's/^ +([[:alnum:]_-]+)(\[.*\])?>=/\1==/p' setup.cfg > .venv-oldest/constraints.txt
+	.venv-oldest/bin/pip install --quiet --constraint .venv-oldest/constraints.txt --editable ".[onnx,dask,dev]"
+	touch $@
+
+# The runtime of CMSSW 13, which has no wheel for Python 3.11.
+.venv-onnx/installed:
+	$(PYTHON_3_10) -m venv .venv-onnx
+	.venv-onnx/bin/pip install --quiet "onnxruntime==1.14.*" "numpy<2"
 	touch $@
