@@ -10,7 +10,9 @@ import numpy as np
 from pileup import __version__
 from pileup.api.load import load
 from pileup.errors import PileupError
+from pileup.evaluation.bootstrap import MIN_ENTRIES
 from pileup.evaluation.comparison import STANDARD_ROWS, Comparison
+from pileup.evaluation.isolated import SURVEYED_EVENTS, worth_setting_aside
 from pileup.evaluation.structure import edge_statistics
 from pileup.evaluation.tables import MARK, Metrics
 from pileup.events import Array, Events, Weighter
@@ -18,9 +20,11 @@ from pileup.execution.outputs import PathLike, atomic_folder, refuse_existing
 from pileup.execution.progress import progress
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.layout import LayoutLike
+from pileup.io.redaction import public_name, redacted
 from pileup.physics.baselines import BASELINES
 
-METRICS_VERSION = 1
+METRICS_VERSION = 2
+_FEW_EVENTS = 50
 
 ModelLike = PathLike | Weighter
 
@@ -31,6 +35,7 @@ def evaluate(
     out: PathLike | None = None,
     *,
     jets: bool = True,
+    isolated: bool | None = None,
     device: str = "auto",
     layout: LayoutLike = None,
     entries: Entries = None,
@@ -38,8 +43,10 @@ def evaluate(
 ) -> Metrics:
     """Compare models with PUPPI, SoftKiller, CHS and the truth, and return the figures.
 
-    With `out`, also write them to metrics.json in that folder, beside report.html. Events that any of the models was
-    trained on are left out for all rows. `jets=False` skips jets and MET, which take most of the time.
+    With `out`, also write them to metrics.json in that folder, beside report.html and its figures as PDF. Events that
+    any of the models was trained on are left out for all rows. `jets=False` skips jets and MET, which take most of the
+    time. `isolated` gives isolated leptons and photons a weight of 1 in every row and keeps them out of jets. By
+    default that is done in files whose process makes them.
     """
     if out is not None:
         refuse_existing(out, overwrite)
@@ -47,20 +54,20 @@ def evaluate(
     source = open_events(data, truth=True, generated=jets, layout=layout, entries=entries)
     if any(getattr(weighter, "needs_truth", False) for weighter in weighters.values()):
         source.require_truth("This weighter")
-    comparison, rows, sample = _compare(weighters, source, jets, skip_training_events=True)
-    if not comparison.n_events:
-        comparison, rows, sample = _compare(weighters, source, jets, skip_training_events=False)
+    for skip_training_events in True, False:
+        comparison = Comparison(weighters, jets)
+        rows, sample = _compare(comparison, source, isolated if jets else False, skip_training_events)
+        if comparison.n_events:
+            break
     source.close()
     metrics = {
         "format_version": METRICS_VERSION,
         "pileup_version": __version__,
         "data": {
-            "files": [_file_name(name) for name in source.names],
-            "events": comparison.n_events,
+            "files": [public_name(name) for name in source.names],
+            **comparison.data(),
             "training_events_left_out": len(source) - comparison.n_events,
-            "pileup_level": round(comparison.pileup_level, 2),
             "has_truth": source.has_truth,
-            "references": comparison.references,
             "edge_statistics": sample,
         },
         "rows": {label: rows.get(label, {}) | figures for label, figures in comparison.rows().items()},
@@ -83,7 +90,7 @@ def _by_label(models: Any, device: str) -> dict[str, Weighter]:
         listed = models if isinstance(models, list | tuple) else [models]
         names = [_name(model) for model in listed]
         named = [
-            (name if callable(model) or names.count(name) == 1 else str(model), model)
+            (name if callable(model) or names.count(name) == 1 else _with_folder(model), model)
             for name, model in zip(names, listed, strict=True)
         ]
     weighters: dict[str, Weighter] = {}
@@ -105,25 +112,33 @@ def _name(model: ModelLike) -> str:
     return str(method or getattr(model, "name", None) or getattr(model, "__name__", type(model).__name__))
 
 
-def _file_name(name: str) -> str:
-    """Without the folder or a URL's token, which a report that is passed on should not give away."""
-    return Path(name.partition("?")[0]).name
+def _with_folder(model: PathLike) -> str:
+    """Enough of a path to tell two bundles of one name apart, and no more, since reports get passed on."""
+    return Path(*Path(model).parts[-2:]).as_posix()
 
 
 def _trained_on(weighter: Weighter, events: Events) -> Array:
     return weighter.trained_on(events) if hasattr(weighter, "trained_on") else np.zeros(len(events), bool)
 
 
+def _first_events(source: EventSource, start: int) -> Events:
+    """Of the file that begins at `start`, however it is cut into chunks."""
+    _, first, stop = next(source.pieces(start, start + SURVEYED_EVENTS))
+    return source.read(start, start + stop - first)
+
+
 def _compare(
-    weighters: dict[str, Weighter], source: EventSource, jets: bool, skip_training_events: bool
-) -> tuple[Comparison, dict[str, Metrics], Metrics]:
-    """The filled comparison, what there is to say of each model, and the B matrix of the first events."""
-    comparison, files_seen = Comparison(weighters, jets), set()
+    comparison: Comparison, source: EventSource, isolated: bool | None, skip_training_events: bool
+) -> tuple[dict[str, Metrics], Metrics]:
+    """Fill the comparison. Return what there is to say of each model, and the B matrix of the first events."""
+    weighters, previous, set_aside = comparison.models, None, bool(isolated)
     sample: Metrics = {}
     rows = {label: _describe(weighter) for label, weighter in weighters.items()}
     for span in progress(source.spans(), "Evaluating"):
-        events = source.read(*span)
         [(file, _, _)] = source.pieces(*span)
+        if isolated is None and file is not previous:
+            set_aside = worth_setting_aside(_first_events(source, span[0]))
+        events = source.read(*span)
         fresh = np.ones(len(events), bool)
         for label, weighter in weighters.items():
             trained = _trained_on(weighter, events)
@@ -131,17 +146,17 @@ def _compare(
                 fresh &= ~trained
             else:
                 rows[label]["on_training_events"] |= bool(trained.any())
-            if file.name not in files_seen and not rows[label]["cautions"] and hasattr(weighter, "cautions"):
+            if file is not previous and not rows[label]["cautions"] and hasattr(weighter, "cautions"):
                 rows[label]["cautions"] = weighter.cautions(events)
-        files_seen.add(file.name)
+        previous = file
         if fresh.any():
             events = events[fresh]
             try:
-                comparison.add(events)
+                comparison.add(events, set_aside)
             except PileupError as error:
                 raise PileupError(f"{file.name}: {error}") from None
             sample = sample or edge_statistics(events)
-    return comparison, rows, sample
+    return rows, sample
 
 
 def _describe(weighter: Weighter) -> Metrics:
@@ -153,8 +168,15 @@ def _describe(weighter: Weighter) -> Metrics:
 
 def _notes(metrics: Metrics, source: EventSource) -> list[str]:
     notes = []
-    if left_out := metrics["data"]["training_events_left_out"]:
+    events, left_out = metrics["data"]["events"], metrics["data"]["training_events_left_out"]
+    if left_out:
         notes.append(f"{left_out} events that a model was trained on are left out, for all rows alike.")
+    if events < _FEW_EVENTS:
+        remedy = "events that no model was trained on" if left_out else "more events"
+        notes.append(
+            f"Too few events{' are left' * bool(left_out)} to compare the rows: only {events}. A figure of under "
+            f"{MIN_ENTRIES} jets or events is not given, and the others are rough. Evaluate on {remedy}, some hundreds."
+        )
     for label, row in metrics["rows"].items():
         if row.get("on_training_events"):
             notes.append(
@@ -164,13 +186,5 @@ def _notes(metrics: Metrics, source: EventSource) -> list[str]:
             notes.append(f"{MARK} {label} used the target's truth: {'; '.join(row['used_target_truth'])}.")
         notes += [f"{label}: {caution}" for caution in row.get("cautions", [])]
     if not source.has_truth:
-        shown = (
-            "score distributions and generator-level figures"
-            if metrics["data"]["references"]
-            else "score distributions"
-        )
-        why = str(source.why_no_truth)
-        for name in source.names:
-            why = why.replace(f"{name}: ", f"{_file_name(name)}: ")
-        notes.append(f"Only {shown} are shown. {why}")
+        notes.append(f"Figures that need truth are left out. {redacted(str(source.why_no_truth))}")
     return notes

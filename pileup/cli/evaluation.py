@@ -14,11 +14,19 @@ commands = typer.Typer()
 def evaluate(
     models: Annotated[
         list[str],
-        typer.Argument(metavar="MODEL...", help="Bundles' folders, default, chs, puppi, softkiller or truth."),
+        typer.Argument(metavar="MODEL...", help="Bundles' folders, default, or a baseline such as puppi."),
     ],
     data: Annotated[list[str], typer.Option(metavar="FILE...", help="ROOT or HDF5 files, globs or URLs.")],
     out: OutFolder,
     jets: Annotated[bool, typer.Option(help="Measure jets and MET, which takes most of the time.")] = True,
+    isolated: Annotated[
+        bool | None,
+        typer.Option(
+            "--isolated/--no-isolated",
+            help="Give isolated leptons and photons a weight of 1 in every row, and keep them out of jets.  "
+            "[default: in files whose process makes them]",
+        ),
+    ] = None,
     device: Device = "auto",
     layout: Layout = None,
     entries: Entries = None,
@@ -28,7 +36,15 @@ def evaluate(
     from pileup.evaluation.tables import summary
 
     metrics = pileup.evaluate(
-        models, data, out, jets=jets, device=device, layout=layout, entries=entries, overwrite=overwrite
+        models,
+        data,
+        out,
+        jets=jets,
+        isolated=isolated,
+        device=device,
+        layout=layout,
+        entries=entries,
+        overwrite=overwrite,
     )
     typer.echo(f"{summary(metrics)}\n\nWrote {out / 'report.html'} and {out / 'metrics.json'}")
 

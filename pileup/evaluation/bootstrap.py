@@ -11,10 +11,12 @@ from typing import Any
 import numpy as np
 
 from pileup.events import Array
+from pileup.execution.compiled import kernel
 
 GROUPS = 100
 REPLICAS = 200
 MIN_ENTRIES = 8  # fewer give no quantiles
+_COMMON_SHARE = 0.01  # of events
 
 Figures = dict[str, Array]
 
@@ -25,7 +27,7 @@ def group_of(first_event: int, n_events: int) -> Array:
 
 class Bootstrap:
     def __init__(self, n_events: int, replicas: int = REPLICAS) -> None:
-        used = min(n_events, GROUPS)
+        self.n_events, used = n_events, min(n_events, GROUPS)
         self.draws = np.zeros((1 + replicas, GROUPS), np.int32)  # how often each replica holds each group
         self.draws[0] = 1
         self.draws[1:, :used] = np.random.default_rng(0).multinomial(used, np.full(used, 1 / used), replicas)
@@ -34,26 +36,37 @@ class Bootstrap:
         """The sum of `values`, or the number of entries."""
         return self.draws @ np.bincount(group, values, GROUPS)
 
+    @np.errstate(invalid="ignore")
+    def mean(self, group: Array, values: Array) -> Array:
+        return self.total(group, values) / self.total(group)
+
     def quantiles(self, group: Array, values: Array, levels: Sequence[float]) -> Array:
         """`np.quantile` of every replica, as [level, replica]."""
         if len(values) < MIN_ENTRIES:
             return np.full((len(levels), len(self.draws)), np.nan)
         order = np.argsort(values)
-        group, values = group[order], values[order].astype(np.float64)
-        blocks = np.array_split(self.draws, min(1 + len(values) // 20_000, len(self.draws)))
-        return np.hstack([_repeated_quantiles(values, block[:, group], np.array(levels)) for block in blocks])
+        return _repeated_quantiles(values[order].astype(np.float64), group[order], self.draws, np.array(levels))
+
+    def is_common(self, count: int) -> bool:
+        """Whether so many of something are enough to measure, and more than a stray background of the sample."""
+        return count >= max(MIN_ENTRIES, _COMMON_SHARE * self.n_events)
 
 
-def _repeated_quantiles(values: Array, repeats: Array, levels: Array) -> Array:
-    """Quantiles of sorted values, repeated as each row of `repeats` says."""
-    running = np.cumsum(repeats).reshape(repeats.shape)  # across rows too, so that one search serves them all
-    sizes = repeats.sum(axis=1)
-    position = running[:, -1] - sizes + levels[:, None] * (sizes - 1)
-    below, above = (
-        values[np.searchsorted(running.ravel(), rank.astype(np.int64), side="right") % len(values)]
-        for rank in (np.floor(position), np.ceil(position))
-    )
-    return np.where(sizes > 0, below + (above - below) * (position % 1), np.nan)
+@kernel()
+def _repeated_quantiles(values: Array, group: Array, draws: Array, levels: Array) -> Array:
+    """Quantiles of sorted values, each repeated as often as a replica holds its group."""
+    result, running = np.full((len(levels), len(draws)), np.nan), np.empty(len(values), np.int64)
+    for replica in range(len(draws)):
+        size = 0
+        for i in range(len(values)):
+            size += draws[replica, group[i]]
+            running[i] = size
+        for index in range(len(levels) if size else 0):
+            position = levels[index] * (size - 1)
+            below = values[np.searchsorted(running, int(np.floor(position)), side="right")]
+            above = values[np.searchsorted(running, int(np.ceil(position)), side="right")]
+            result[index, replica] = below + (above - below) * (position % 1)
+    return result
 
 
 def number(value: float) -> float | None:
@@ -65,8 +78,9 @@ def estimates(figures: Mapping[str, Array]) -> dict[str, Any]:
     """Each statistic as {"value", "error"}. The error is a quantile range, since ratios have long tails."""
     result = {}
     for name, vector in figures.items():
-        replicas = vector[1:][np.isfinite(vector[1:])]
-        defined = len(replicas) > 1 and np.isfinite(vector[0])
-        error = np.ptp(np.quantile(replicas, [0.16, 0.84])) / 2 if defined else np.nan
+        replicas, error = np.sort(vector[1:][np.isfinite(vector[1:])]), np.nan
+        if len(replicas) > 1 and np.isfinite(vector[0]):  # np.quantile takes ten times as long
+            low, high = np.interp([0.16, 0.84], np.arange(len(replicas)) / (len(replicas) - 1), replicas)
+            error = (high - low) / 2
         result[name] = {"value": number(vector[0]), "error": number(error)}
     return result

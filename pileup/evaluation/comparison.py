@@ -1,90 +1,128 @@
 """Models beside the baselines: events go in chunk by chunk, and the contents of metrics.json come out."""
 
+from collections import defaultdict
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pileup.errors import PileupError
-from pileup.evaluation import tuning
-from pileup.evaluation.bootstrap import Bootstrap, estimates, group_of
-from pileup.evaluation.jet_tally import RESOLUTIONS, JetTally, Measurement
-from pileup.evaluation.residuals import REGIONS, References
-from pileup.evaluation.resolution import profiles
+from pileup.evaluation.bootstrap import Bootstrap
+from pileup.evaluation.isolated import Isolated
+from pileup.evaluation.isolation import IsolationCones, isolation_figures
+from pileup.evaluation.jet_tally import JetTally
+from pileup.evaluation.profiles import Table
+from pileup.evaluation.residuals import References, event_labels
+from pileup.evaluation.row_physics import RowPhysics
 from pileup.evaluation.scores import ScoreTally, scored_neutrals
 from pileup.events import Events, Weighter, Weights
 from pileup.physics.baselines import BASELINES
 
-TUNED, STORED = "puppi-tuned", "cms-puppi"
-STANDARD_ROWS = (TUNED, "puppi", STORED, "softkiller", "chs", "truth")
+TUNED, AREA, NO_LEPTONS = "puppi-tuned", "chs-area", "puppi-nolep"
+_STORED = {"cms-puppi": "stored_weight", "cms-puppi-nolep": "stored_weight_no_lep"}
+STANDARD_ROWS = (TUNED, "puppi", NO_LEPTONS, *_STORED, "softkiller", AREA, "chs", "truth")
+
+Row = dict[str, Any]
 
 
-def _stored_weights(events: Events) -> Weights:
-    assert events.stored_weight is not None
-    return Weights(events.stored_weight, events.stored_weight)
+def _stored_weights(column: str, events: Events) -> Weights:
+    return Weights(events.column(column), events.column(column))
 
 
 class Comparison:
     def __init__(self, models: Mapping[str, Weighter], jets: bool) -> None:
-        self.models = dict(models)
-        standard = BASELINES | {STORED: _stored_weights}
+        self.models, self._measures_jets = dict(models), jets
+        standard = BASELINES | {label: partial(_stored_weights, column) for label, column in _STORED.items()}
         self.weighters = self.models | {label: standard[label] for label in STANDARD_ROWS if label in standard}
-        self.references = ["pileup_free", "generator"] if jets else []
         self.n_events = 0
         self.example: tuple[Events, dict[str, Weights]] | None = None  # one event, for the display
-        self._scores = {label: {region: ScoreTally() for region in REGIONS} for label in self.weighters}
-        self._jets = {label: JetTally() for label in (*self.weighters, TUNED)}
-        self._pileup_sum = 0.0
+        self._references = ["pileup_free", "generator"] if jets else []
+        self._scores: dict[str, dict[str, ScoreTally]] = defaultdict(lambda: defaultdict(ScoreTally))
+        self._jets: dict[str, JetTally] = defaultdict(JetTally)
+        self._isolation: dict[str, list[Table]] = defaultdict(list)
+        self._pileup_sum, self._isolated_objects = 0.0, 0
+        self._described: Row = {}
 
-    def add(self, events: Events) -> None:
+    def add(self, events: Events, isolated: bool) -> None:
+        """`isolated` says whether to set isolated leptons and photons aside."""
         self._drop_what_is_missing(events)
-        group = group_of(self.n_events, len(events))
+        labels = event_labels(events, self.n_events)
         weights = {label: self._weigh(label, events) for label in self.weighters}
-        for region, neutrals in scored_neutrals(events, group).items():
+        for region, neutrals in scored_neutrals(events, labels).items():
             for label, answer in weights.items():
                 self._scores[label][region].add(neutrals, answer)
-        if self.references:
-            references = References(events, group)
-            for label, answer in weights.items():
-                for region in REGIONS:
-                    self._jets[label].add(region, references.compare(answer.weight, region))
-            for region, index, weight in tuning.scan(events):
-                self._jets[TUNED].add(region, references.compare(weight, region), index)
+        if self._measures_jets:
+            self._add_jets(Isolated.find(events, isolated), labels, weights)
         if self.example is None and len(events.pt):
             first = int(events.event_index[0])
             rows = slice(events.counts[first])
             self.example = events[[first]], {label: Weights(s[rows], w[rows]) for label, (s, w) in weights.items()}
         self.n_events += len(events)
-        self._pileup_sum += float(events.pileup_level().sum())
+        self._pileup_sum += float(labels["pileup"].sum())
+        variable = "vertices" if "n_vertices" in events.info else "tracks"
+        self._described = {"pileup_from": variable, "tracker_eta": events.detector.tracker_eta}
 
-    @property
-    def pileup_level(self) -> float:
-        return self._pileup_sum / self.n_events
+    def _add_jets(self, isolated: Isolated, labels: Table, weights: dict[str, Weights]) -> None:
+        self._isolated_objects += int(isolated.mask.sum())
+        references, cones = (
+            References(isolated, labels, ("central", "forward", "wide")),
+            IsolationCones(isolated, labels),
+        )
+        for label, (_, weight) in weights.items():
+            kept = references.kept(weight)
+            self._jets[label].add(references, kept)
+            self._isolation[label].append(cones.measure(weight))
+            if label == "chs":
+                self._jets[AREA].add(references, kept, subtract_areas=True)
+        self._jets[TUNED].add_scan(references)
 
-    def rows(self) -> dict[str, dict[str, Any]]:
+    def data(self) -> Row:
+        """What there is to say of the events."""
+        probe = self._jets[TUNED].probe(Bootstrap(self.n_events, replicas=0)) if self._measures_jets else None
+        return self._described | {
+            "events": self.n_events,
+            "pileup_level": round(self._pileup_sum / self.n_events, 2),
+            "references": self._references + ["boson"] * bool(probe),
+            "boson": probe and {"kind": probe[0], "events": probe[1]},
+            "isolated_objects": self._isolated_objects,
+        }
+
+    def rows(self) -> dict[str, Row]:
         """Every figure of every row: the models first, then the baselines."""
-        bootstrap = Bootstrap(self.n_events)
-        tuned = list(self._jets[TUNED].measurements(bootstrap, self.references))
-        rows: dict[str, dict[str, Any]] = {}
+        bootstrap, references = Bootstrap(self.n_events), self.data()["references"]
+        tuned = RowPhysics(self._jets[TUNED].measurements(bootstrap, references), bootstrap)
+        rows = {}
         for label in *self.models, *STANDARD_ROWS:
-            row: dict[str, Any] = {"kind": "model" if label in self.models else "baseline"}
-            if label in self.weighters:
-                balanced = getattr(self.weighters[label], "provenance", {}).get("balanced", False)
-                tallies = self._scores[label]
-                row["neutrals"] = {region: tally.summary(bootstrap, balanced) for region, tally in tallies.items()}
-                measurements = list(self._jets[label].measurements(bootstrap, self.references))
-                rows[label] = row | _physics(measurements, bootstrap) | _ratios(tuned, measurements)
-            elif label == TUNED and tuned:
-                rows[label] = row | _physics(tuned, bootstrap) | _ratios(tuned, tuned) | _settings(tuned)
+            row: Row = {"kind": "model" if label in self.models else "baseline"}
+            if label == TUNED and references:
+                rows[label] = row | tuned.against(tuned) | tuned.settings()
+            elif label in self.weighters or (label == AREA and self._references):
+                isolation = dict(isolation_figures(self._isolation[label], bootstrap))
+                if label == NO_LEPTONS and "leptons" not in isolation:  # it would only repeat puppi
+                    continue
+                physics = RowPhysics(self._jets[label].measurements(bootstrap, references), bootstrap)
+                rows[label] = row | self._neutrals(label, bootstrap) | physics.against(tuned) | {"isolation": isolation}
         return rows
+
+    def _neutrals(self, label: str, bootstrap: Bootstrap) -> Row:
+        balanced = getattr(self.weighters.get(label), "provenance", {}).get("balanced", False)
+        return {
+            "neutrals": {region: tally.summary(bootstrap, balanced) for region, tally in self._scores[label].items()}
+        }
 
     def _drop_what_is_missing(self, events: Events) -> None:
         """A row or reference stays only if every event has what it needs."""
-        for label, column in ("truth", events.truth), (STORED, events.stored_weight):
-            if column is None:
+        columns = events.built_in() | events.columns
+        for label, column in _STORED.items():
+            if column not in columns or not np.isfinite(columns[column]).all():
                 self.weighters.pop(label, None)
+        if events.truth is None:
+            self.weighters.pop("truth", None)
+        if not self._measures_jets:
+            self.weighters.pop(NO_LEPTONS, None)
         present = {"pileup_free": events.truth, "generator": events.generated}
-        self.references = [name for name in self.references if present[name] is not None]
+        self._references = [name for name in self._references if present[name] is not None]
 
     def _weigh(self, label: str, events: Events) -> Weights:
         weighter = self.weighters[label]
@@ -92,35 +130,3 @@ class Comparison:
         if not all(np.shape(values) == events.pt.shape and np.isfinite(values).all() for values in answer):
             raise PileupError(f"{label} did not give every particle a finite score and weight. Check the model.")
         return Weights(*map(np.asarray, answer))
-
-
-def _block(tree: dict[str, Any], measurement: Measurement) -> dict[str, Any]:
-    return tree.setdefault(measurement.reference, {}).setdefault(measurement.region, {})
-
-
-def _physics(measurements: list[Measurement], bootstrap: Bootstrap) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
-    for each in measurements:
-        block = _block(tree, each)
-        block |= estimates(each.figures)
-        for name, profile in profiles(each.name, each.residuals, bootstrap).items():
-            block[name] |= profile
-    return {"physics": tree}
-
-
-@np.errstate(divide="ignore", invalid="ignore")
-def _ratios(tuned: list[Measurement], measurements: list[Measurement]) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
-    for puppi, ours in zip(tuned, measurements, strict=True):
-        if ours.name in RESOLUTIONS[ours.region]:
-            _block(tree, ours).update(estimates({ours.name: puppi.figures[ours.name] / ours.figures[ours.name]}))
-    return {"tuned_puppi_ratio": tree}
-
-
-def _settings(tuned: list[Measurement]) -> dict[str, Any]:
-    tree: dict[str, Any] = {}
-    for each in tuned:
-        _block(tree, each)[each.name] = {
-            region: tuning.SETTINGS[region][i]._asdict() for region, i in each.setting.items()
-        }
-    return {"settings": tree}

@@ -1,22 +1,27 @@
 """One row's residuals, gathered chunk by chunk, and the figures drawn from them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from itertools import product
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
+from pileup.evaluation import tuning
 from pileup.evaluation.bootstrap import Bootstrap, Figures
-from pileup.evaluation.residuals import Residuals
-from pileup.evaluation.resolution import MIN_RECOIL, best, measure
+from pileup.evaluation.isolated import PROBES
+from pileup.evaluation.quantities import MIN_RECOIL, commonest_probe, measure
+from pileup.evaluation.residuals import References, Residuals
+from pileup.events import Particles
 
+_RECOIL = "recoil_parallel", "recoil_perpendicular"
 RESOLUTIONS = {
-    "central": ("jet_pt", "jet_mass", "met"),
-    "forward": ("jet_pt", "jet_mass"),
-    "full": ("met", "recoil_parallel", "recoil_perpendicular"),
+    "central": ("jet_pt", "jet_pt_calibrated", "jet_mass", "constituents", "met"),
+    "forward": ("jet_pt", "jet_pt_calibrated", "jet_mass"),
+    "wide": ("jet_pt", "jet_mass", "soft_drop_mass", "constituents"),
+    "full": ("met", *_RECOIL),
 }
-_MIN_RECOILING_SHARE = 1 / 3  # of events; with fewer, the sample has no real missing momentum
+_COMPANIONS = {"jet_pt_calibrated": ("purity", "pileup_jets")}  # measured at the same setting
+_MIN_RECOILING_SHARE = 1 / 3  # of events; with fewer, the hadrons have nothing to recoil against
 
 
 class Measurement(NamedTuple):
@@ -32,51 +37,56 @@ class JetTally:
     """Holds a row at one or, for tuned PUPPI, several settings per region. Each resolution takes the best."""
 
     def __init__(self) -> None:
-        self._parts: dict[str, Any] = defaultdict(lambda: defaultdict(lambda: defaultdict(list)))
+        # By reference and region, then setting, then chunk.
+        self._parts: dict[tuple[str, str], dict[int, list[Residuals]]] = defaultdict(lambda: defaultdict(list))
 
-    def add(self, region: str, by_reference: dict[str, Residuals], setting: int = 0) -> None:
-        for reference, residuals in by_reference.items():
-            self._parts[reference][region][setting].append(residuals)
+    def add(
+        self,
+        references: References,
+        kept: Particles,
+        regions: Sequence[str] = (),
+        setting: int = 0,
+        subtract_areas: bool = False,
+    ) -> None:
+        """Add what was kept of a chunk, in the given regions or else in all."""
+        for region in regions or references.regions:
+            for reference, residuals in references.compare(kept, region, subtract_areas).items():
+                self._parts[reference, region][setting].append(residuals)
 
-    def measurements(self, bootstrap: Bootstrap, references: list[str] | None = None) -> Iterator[Measurement]:
-        """Every figure against the given references, by default all."""
-        references = list(self._parts) if references is None else references
-        recoils = "generator" in references and self._has_recoil()
+    def add_scan(self, references: References) -> None:
+        for regions, setting, kept in tuning.scan(references.hadrons, tuple(references.regions)):
+            self.add(references, kept, regions, setting)
+
+    def probe(self, bootstrap: Bootstrap) -> tuple[str, int] | None:
+        """What the recoil is measured against and in how many events, if enough have a dilepton or photon."""
+        probes = np.concatenate([part.events["probe"] for part in self._parts["boson", "central"][0]])
+        events = int(np.sum(probes == commonest_probe(probes)))
+        return (PROBES[commonest_probe(probes)], events) if bootstrap.is_common(events) else None
+
+    def measurements(self, bootstrap: Bootstrap, references: Sequence[str]) -> Iterator[Measurement]:
         for reference in references:
-            regions = self._parts[reference]
-            joined = {
+            candidates = {
                 region: [Residuals.concatenate(parts) for parts in settings.values()]
-                for region, settings in regions.items()
+                for (key, region), settings in self._parts.items()
+                if key == reference
             }
-            for region, names in RESOLUTIONS.items():
-                needed = ("central", "forward") if region == "full" else (region,)
-                if set(needed) <= set(joined):
-                    wanted = [name for name in names if recoils or not name.startswith("recoil")]
-                    candidates = {part: joined[part] for part in needed}
-                    for name, setting, residuals in _choose(wanted, candidates):
-                        figures = measure(name, residuals, bootstrap)
-                        yield Measurement(reference, region, name, setting, residuals, figures)
+            for region, names in self._wanted(reference, set(candidates)).items():
+                for name in names:
+                    setting, residuals = tuning.choose(name, region, candidates)
+                    for each in name, *_COMPANIONS.get(name, ()):
+                        figures = measure(each, residuals, bootstrap)
+                        yield Measurement(reference, region, each, setting, residuals, figures)
+
+    def _wanted(self, reference: str, regions: set[str]) -> dict[str, tuple[str, ...]]:
+        wanted = {region: names for region, names in RESOLUTIONS.items() if region in regions and reference != "boson"}
+        if "forward" in regions:
+            wanted["full"] = _RECOIL if reference == "boson" else ("met", *(_RECOIL if self._has_recoil() else ()))
+        return wanted
 
     def _has_recoil(self) -> bool:
-        """Whether the visible generator particles often fail to balance, as in Z(νν)."""
-        regions = self._parts["generator"]
-        sums = [np.concatenate([part.events["reference"] for part in settings[0]]) for settings in regions.values()]
-        return bool(np.mean(np.abs(np.sum(sums, axis=0)) > MIN_RECOIL) > _MIN_RECOILING_SHARE)
-
-
-def _choose(
-    names: list[str], candidates: dict[str, list[Residuals]]
-) -> Iterator[tuple[str, dict[str, int], Residuals]]:
-    """For each resolution, the best combination of one setting per region."""
-    combinations = product(*(range(len(settings)) for settings in candidates.values()))
-    settings = [dict(zip(candidates, combination, strict=True)) for combination in combinations]
-
-    def combined(setting: dict[str, int]) -> Residuals:
-        first, *others = (candidates[region][index] for region, index in setting.items())
-        return first.plus_momentum(*others) if others else first
-
-    for name in names:
-        setting = settings[best(name, map(combined, settings))] if len(settings) > 1 else settings[0]
-        yield name, setting, combined(setting)
-        if name == "jet_pt":
-            yield "pileup_jets", setting, combined(setting)
+        """Whether the generator's hadrons often fail to balance, as in Z(νν)."""
+        if ("generator", "forward") not in self._parts:
+            return False
+        chunks = zip(*(self._parts["generator", region][0] for region in ("central", "forward")), strict=True)
+        sums = np.concatenate([central.plus_momentum(forward).events["reference"] for central, forward in chunks])
+        return bool(np.mean(np.abs(sums) > MIN_RECOIL) > _MIN_RECOILING_SHARE)

@@ -51,7 +51,7 @@ def render_report(metrics: Metrics, example: Example | None) -> str:
 
 
 def _sections(metrics: Metrics, example: Example | None) -> Iterator[Section]:
-    plot, references = Plotter(metrics), metrics["data"]["references"]
+    plot, references = Plotter(metrics), [name for name in metrics["data"]["references"] if name in REFERENCES]
 
     def profile(path: tuple[str, ...], variable: str, name: str, title: str) -> Panel:
         return partial(plot.profile, paths=[path], variable=variable, name=name, title=title)

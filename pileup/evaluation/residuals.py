@@ -2,103 +2,121 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-from pileup.events import TRACKER_ETA, Array, Events, Particles
-from pileup.physics.jets import JET_RADIUS, Jets, cluster, match, momentum_sum, weighted
+from pileup.evaluation.bootstrap import group_of
+from pileup.evaluation.calibration import JetCalibration
+from pileup.evaluation.isolated import Isolated
+from pileup.evaluation.profiles import Table, joined
+from pileup.evaluation.regions import Region, regions
+from pileup.events import Array, Events, Particles
+from pileup.physics.acceptance import inside
+from pileup.physics.jets import Jets, match, weighted
 
-MIN_PT = 30.0  # GeV, of reference jets and of pileup jets
 _MIN_MASS = 1.0  # GeV, of reference jets
-
-Table = dict[str, Array]
-
-
-class Region(NamedTuple):
-    """Ranges of |η|."""
-
-    clustered: tuple[float, float]
-    jets: tuple[float, float]
-    summed: tuple[float, float]
-    match_radius: float
+_SUMS = "momentum", "reference", "isolated", "isolated_reference"
 
 
-# Forward jets are clustered from far enough inside the tracker that its edge does not cut them.
-REGIONS = {
-    "central": Region((0, TRACKER_ETA), (0, 2.1), (0, TRACKER_ETA), 0.1),
-    "forward": Region((TRACKER_ETA - 2 * JET_RADIUS, 10), (TRACKER_ETA, 4.6), (TRACKER_ETA, 10), 0.2),
-}
-
-
-def _inside(particles: Particles, limits: tuple[float, float]) -> Array:
-    return (np.abs(particles.eta) >= limits[0]) & (np.abs(particles.eta) < limits[1])
-
-
-def _reconstruct(particles: Particles, region: Region) -> tuple[Jets, Array]:
-    clustered = particles.select(_inside(particles, region.clustered))
-    return cluster(clustered), momentum_sum(clustered.select(_inside(clustered, region.summed))).astype(np.complex64)
+def event_labels(events: Events, first_event: int = 0) -> Table:
+    """Each event's number, its bootstrap group and its pileup: the file's count of vertices, or else an estimate."""
+    pileup = events.info["n_vertices"] if "n_vertices" in events.info else events.pileup_level()
+    numbers = first_event + np.arange(len(events), dtype=np.int32)
+    return {"event": numbers, "group": group_of(first_event, len(events)), "pileup": pileup.astype(np.float32)}
 
 
 @dataclass(frozen=True)
 class Residuals:
-    """Both tables have the columns `group` (for the bootstrap) and `pileup`."""
+    """All tables have the events' labels, and those of jets also pt, eta and zone."""
 
-    jets: Table  # per reference jet: pt, and pt_ratio and mass_ratio, which are NaN if nothing matches
-    events: Table  # per event: pileup_jets, and the summed momentum and reference as px + i py
+    events: Table  # sums as px + i py: `momentum` and `reference` without the isolated objects, then of those alone
+    jets: Table  # per reference jet: its mass and shapes, and as found_* those of its partner, NaN if it has none
+    found: Table  # per jet that was found: whether it is `real`, that is, near a jet of the reference
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
-        def join(tables: list[Table]) -> Table:
-            return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+        return cls(*(joined([getattr(part, table) for part in parts]) for table in ("events", "jets", "found")))
 
-        return cls(join([part.jets for part in parts]), join([part.events for part in parts]))
+    @cached_property
+    def calibration(self) -> JetCalibration:
+        return JetCalibration(self.jets)
 
     def plus_momentum(self, other: Self) -> Self:
         """These jets, with the momentum sums of both regions."""
-        sums = {name: self.events[name] + other.events[name] for name in ("momentum", "reference")}
+        sums = {name: self.events[name] + other.events[name] for name in _SUMS if name in self.events}
         return replace(self, events=self.events | sums)
 
 
-class _Reference:
-    def __init__(self, particles: Particles, region: Region, labels: Table) -> None:
-        self.region = region
-        self.all_jets, momentum = _reconstruct(particles, region)
-        jets = self.all_jets
-        self.jets = jets.select((jets.pt > MIN_PT) & _inside(jets, region.jets) & (jets.mass > _MIN_MASS))
-        self.jet_columns = {name: column[self.jets.event_index] for name, column in labels.items()}
-        self.jet_columns["pt"] = self.jets.pt.astype(np.float32)
-        self.event_columns = labels | {"reference": momentum}
+class _JetReference:
+    def __init__(self, hadrons: Particles, region: Region, labels: Table) -> None:
+        self.region, self.labels = region, labels
+        jets = self.all_jets = region.find_jets(hadrons)
+        self.jets = jets.select((jets.pt > region.min_pt) & inside(jets, region.jets) & (jets.mass > _MIN_MASS))
+        self.measured = "pt", "mass", *region.shapes
+        self.columns = self._table(self.jets) | {name: self.jets.column(name).astype("f4") for name in self.measured}
 
-    def compare(self, jets: Jets, momentum: Array) -> Residuals:
+    def _table(self, jets: Jets) -> Table:
+        place = {"pt": jets.pt.astype("f4"), "eta": np.abs(jets.eta).astype("f4"), "zone": self.region.zone(jets)}
+        return {name: column[jets.event_index] for name, column in self.labels.items()} | place
+
+    def compare(self, jets: Jets) -> tuple[Table, Table]:
         partner = match(self.jets, jets, self.region.match_radius)
-        ratios = {
-            f"{name}_ratio": (np.append(getattr(jets, name), np.nan)[partner] / getattr(self.jets, name)).astype("f4")
-            for name in ("pt", "mass")
+        partners = {
+            f"found_{name}": np.append(jets.column(name), np.nan)[partner].astype("f4") for name in self.measured
         }
-        hard = jets.select((jets.pt > MIN_PT) & _inside(jets, self.region.jets))
-        pileup_jets = hard.count(match(hard, self.all_jets, JET_RADIUS) < 0).astype(np.int16)
-        events = self.event_columns | {"momentum": momentum, "pileup_jets": pileup_jets}
-        return Residuals(self.jet_columns | ratios, events)
+        # Calibration may yet lift these over the threshold.
+        hard = jets.select((jets.pt > self.region.min_pt / 2) & inside(jets, self.region.jets))
+        return self.columns | partners, self._table(hard) | {
+            "real": match(hard, self.all_jets, self.region.radius) >= 0
+        }
 
 
 class References:
-    """What some events look like without pileup: "pileup_free" needs truth, "generator" generator particles."""
+    """What some events look like without pileup.
 
-    def __init__(self, events: Events, group: Array, regions: Sequence[str] = tuple(REGIONS)) -> None:
-        self.events = events
-        particles = {}
+    "pileup_free" needs truth, and "generator" generator particles. "boson" is only what a dilepton or photon says of
+    the summed momentum, and needs neither.
+    """
+
+    def __init__(self, isolated: Isolated, labels: Table, names: Sequence[str]) -> None:
+        events, self._hadrons = isolated.events, ~isolated.mask
+        self.events, self.regions = events, {name: regions(events.detector)[name] for name in names}
+        clean: dict[str, tuple[Particles, Particles]] = {}  # the hadrons and the isolated objects
         if events.truth is not None:
-            particles["pileup_free"] = weighted(events, events.truth.share)
-        if events.generated is not None:
-            particles["generator"] = weighted(events.generated, np.ones_like(events.generated.pt))
-        labels = {"group": group, "pileup": events.pileup_level().astype(np.float32)}
-        self._references = {
-            region: {name: _Reference(clean, REGIONS[region], labels) for name, clean in particles.items()}
-            for region in regions
-        }
+            clean["pileup_free"] = self.kept(events.truth.share), isolated.objects
+        if (generated := events.generated) is not None:
+            mask = isolated.generated_mask
+            clean["generator"] = weighted(generated, (~mask).astype(np.float32)), generated.select(mask)
+        probes = isolated.probes()
+        self._jets: dict[str, dict[str, _JetReference]] = {}
+        self._sums: dict[str, dict[str, Table]] = {}
+        for name, region in self.regions.items():
+            self._jets[name] = {key: _JetReference(hadrons, region, labels) for key, (hadrons, _) in clean.items()}
+            found = labels | {"isolated": region.momentum(isolated.objects)}
+            self._sums[name] = {
+                key: found | {"reference": region.momentum(hadrons), "isolated_reference": region.momentum(objects)}
+                for key, (hadrons, objects) in clean.items()
+            } | {"boson": labels | {"reference": -found["isolated"], "probe": probes}}
 
-    def compare(self, weight: Array, region: str) -> dict[str, Residuals]:
-        """The weighted events against each reference."""
-        jets, momentum = _reconstruct(weighted(self.events, weight), REGIONS[region])
-        return {name: reference.compare(jets, momentum) for name, reference in self._references[region].items()}
+    @property
+    def hadrons(self) -> Events:
+        """The events without their isolated objects."""
+        return self.events.without_truth().select(self._hadrons)
+
+    def kept(self, weight: Array) -> Particles:
+        """The weighted particles, less the isolated objects."""
+        return weighted(self.events, weight * self._hadrons)
+
+    def compare(self, kept: Particles, region: str, subtract_areas: bool = False) -> dict[str, Residuals]:
+        """What a row kept of the events, against each reference."""
+        references, sums = self._jets[region], {"momentum": self.regions[region].momentum(kept)}
+        tables = {}
+        if references:
+            near = [each.jets for each in references.values() if region == "wide"]  # they are rare, and costly to groom
+            jets = self.regions[region].find_jets(kept, subtract_areas, near)
+            tables = {name: reference.compare(jets) for name, reference in references.items()}
+        return {
+            name: Residuals(known | sums, *tables.get(name, ({}, {}))) for name, known in self._sums[region].items()
+        }

@@ -4,15 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pileup.evaluation.bins import PARTICLE_ETA_EDGES, PARTICLE_PT_EDGES, PILEUP_EDGES, describe_bin
+from pileup.evaluation.bins import ETA_EDGES, PARTICLE_PT_EDGES, PILEUP_EDGES, describe_bin, merged_bins
 from pileup.evaluation.bootstrap import GROUPS, Bootstrap, estimates, number
 from pileup.evaluation.classification import CALIBRATION_BINS, SCORE_FLOOR, calibration_bin, figures_from_counts
-from pileup.events import MIN_SCORED_PT, TRACKER_ETA, Array, Events, Weights
+from pileup.evaluation.profiles import Table
+from pileup.events import MIN_SCORED_PT, Array, Events, Weights
 
 _MAX_LOGIT = np.log(1 / SCORE_FLOOR - 1)
 _FINE_BINS, _PROFILE_BINS = 8192, 512  # equal in the score's logit
-_PROFILES = {"pt": PARTICLE_PT_EDGES, "eta": PARTICLE_ETA_EDGES, "pileup": PILEUP_EDGES}
-_MIN_PER_CLASS = 10  # for a profile's bin to be reported
+_PROFILES = {"pt": PARTICLE_PT_EDGES, "eta": ETA_EDGES, "pileup": PILEUP_EDGES}
 
 
 class Neutrals(NamedTuple):
@@ -25,17 +25,17 @@ class Neutrals(NamedTuple):
     variables: dict[str, tuple[Array, Array]]  # values and bins of each profile
 
 
-def scored_neutrals(events: Events, group: Array) -> dict[str, Neutrals]:
+def scored_neutrals(events: Events, labels: Table) -> dict[str, Neutrals]:
     candidates = events.neutral & (events.pt > MIN_SCORED_PT)
-    inside, pileup, truth = np.abs(events.eta) < TRACKER_ETA, events.pileup_level(), events.truth
+    inside, truth = np.abs(events.eta) < events.detector.tracker_eta, events.truth
     regions = {}
     for region, mask in ("central", inside), ("forward", ~inside):
         rows = np.flatnonzero(candidates & mask)
         event = events.event_index[rows]
-        values = {"pt": events.pt[rows], "eta": np.abs(events.eta[rows]), "pileup": pileup[event]}
+        values = {"pt": events.pt[rows], "eta": np.abs(events.eta[rows]), "pileup": labels["pileup"][event]}
         variables = {name: (values[name], np.digitize(values[name], edges) - 1) for name, edges in _PROFILES.items()}
         is_lc, share = (truth.is_lc[rows].astype(np.int64), truth.share[rows]) if truth else (None, None)
-        regions[region] = Neutrals(rows, group[event], is_lc, share, variables)
+        regions[region] = Neutrals(rows, labels["group"][event], is_lc, share, variables)
     return regions
 
 
@@ -51,9 +51,10 @@ class _Histogram:
         cells = np.ravel_multi_index((slices, group, is_lc, score_bin), self.counts.shape)
         np.add.at(self.counts.ravel(), cells, np.int32(1))
 
-    def figures(self, index: int, bootstrap: Bootstrap, balanced: bool) -> dict[str, Any]:
-        filled = self.counts[index].any(axis=(0, 1))
-        counts = np.tensordot(bootstrap.draws.astype(np.float64), self.counts[index][..., filled], 1)
+    def figures(self, slices: slice, bootstrap: Bootstrap, balanced: bool) -> dict[str, Any]:
+        counts = self.counts[slices].sum(axis=0)
+        filled = counts.any(axis=(0, 1))
+        counts = np.tensordot(bootstrap.draws.astype(np.float64), counts[..., filled], 1)
         return estimates(figures_from_counts(counts[:, 0], counts[:, 1], self.scores[filled], balanced))
 
 
@@ -89,7 +90,7 @@ class ScoreTally:
         if not self.weight_sums.any():
             return result
         oc, lc = self.overall.counts[0].sum(axis=0)
-        result |= self.overall.figures(0, bootstrap, balanced)
+        result |= self.overall.figures(slice(1), bootstrap, balanced)
         result["score_histogram_by_class"] = dict(
             zip(("oc", "lc"), self.distribution.astype(int).tolist(), strict=True)
         )
@@ -100,11 +101,12 @@ class ScoreTally:
         result["weight_calibration"] = _calibration(*self.weight_sums)
         for name, edges in _PROFILES.items():
             histogram = self.profiles[name]
-            for i, by_class in enumerate(histogram.counts.sum(axis=(1, 3))):
-                if by_class.min() >= _MIN_PER_CLASS:
-                    place = describe_bin(edges[i], edges[i + 1], self.variable_sums[name][i] / by_class.sum())
-                    for figure, estimate in histogram.figures(i, bootstrap, balanced).items():
-                        result[figure].setdefault(f"by_{name}", []).append(place | estimate)
+            by_class = histogram.counts.sum(axis=(1, 3))
+            for start, stop in merged_bins(by_class.min(axis=1)):
+                mean = self.variable_sums[name][start:stop].sum() / by_class[start:stop].sum()
+                place = describe_bin(edges[start], edges[stop], mean)
+                for figure, estimate in histogram.figures(slice(start, stop), bootstrap, balanced).items():
+                    result[figure].setdefault(f"by_{name}", []).append(place | estimate)
         return result
 
 

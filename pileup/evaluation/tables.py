@@ -124,7 +124,11 @@ def full_acceptance(metrics: Metrics, reference: str) -> Table | None:
 
 def summary(metrics: Metrics) -> str:
     """What the terminal shows."""
-    central = [jets(metrics, reference, "central", brief=True) for reference in metrics["data"]["references"][:1]]
+    central = [
+        jets(metrics, reference, "central", brief=True)
+        for reference in metrics["data"]["references"][:1]
+        if reference in REFERENCES
+    ]
     tables = [classification(metrics, "central", brief=True), *central, ratios(metrics)]
     heading = f"{metrics['data']['events']} events, about {metrics['data']['pileup_level']:.0f} pileup collisions each"
     return "\n\n".join(str(part) for part in (heading, *tables, "\n".join(metrics["notes"])) if part)

@@ -35,5 +35,5 @@ class TrueShare(Rule):
 
 
 BASELINES: dict[str, Weighter] = {
-    rule.name: rule for rule in (ChargedHadronSubtraction(), Puppi(), SoftKiller(), TrueShare())
+    rule.name: rule for rule in (ChargedHadronSubtraction(), Puppi(), Puppi(no_leptons=True), SoftKiller(), TrueShare())
 }

@@ -1,8 +1,7 @@
 """Anti-kT jets and summed momenta of weighted, massless particles."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
 
 import awkward as ak
 import numpy as np
@@ -13,14 +12,71 @@ from pileup.events import Array, Particles, ranges
 JET_RADIUS = 0.4
 MIN_JET_PT = 10.0  # GeV
 _MIN_PARTICLE_PT = 1e-4  # GeV
+_COMPONENTS = "px", "py", "pz", "E"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Jets(Particles):
     mass: Array
 
-    def _map_particles(self, change: Callable[[Array], Array]) -> dict[str, Any]:
-        return super()._map_particles(change) | {"mass": change(self.mass)}
+    @staticmethod
+    def of(offsets: Array, momenta: Array) -> "Jets":
+        """From the rows px, py, pz and E."""
+        px, py, pz, energy = momenta
+        pt = np.hypot(px, py)
+        mass = np.sqrt(np.maximum(energy**2 - pt**2 - pz**2, 0))
+        return Jets(offsets, pt, np.arcsinh(pz / pt), np.arctan2(py, px), mass)
+
+
+def weighted(particles: Particles, weight: Array) -> Particles:
+    """The particles with their momenta scaled, less those of which nothing is left. `weight` becomes a column."""
+    pt = particles.pt * weight
+    scaled = Particles(particles.offsets, pt, particles.eta, particles.phi, columns={"weight": weight})
+    return scaled.select(pt > _MIN_PARTICLE_PT)
+
+
+def four_momenta(particles: Particles) -> Array:
+    """The rows px, py, pz and E."""
+    pt, eta, phi = (column.astype(np.float64) for column in (particles.pt, particles.eta, particles.phi))
+    return pt * np.array([np.cos(phi), np.sin(phi), np.sinh(eta), np.cosh(eta)])
+
+
+def event_sums(particles: Particles, values: Array) -> Array:
+    return np.bincount(particles.event_index, values, len(particles))
+
+
+def momentum_sum(particles: Particles) -> Array:
+    """Each event's summed transverse momentum as px + i py. Missing momentum is its negative."""
+    px, py = (event_sums(particles, particles.pt.astype(np.float64) * part(particles.phi)) for part in (np.cos, np.sin))
+    return px + 1j * py
+
+
+class Clustering:
+    """Each event's anti-kT jets above `min_pt`, in no particular order."""
+
+    def __init__(self, particles: Particles, radius: float = JET_RADIUS, min_pt: float = MIN_JET_PT) -> None:
+        import fastjet  # slow to import, and weights alone do without it
+
+        fastjet._swig.ClusterSequence.set_fastjet_banner_stream(None)  # it would land among the printed results
+        self._particles, self._min_pt = particles, min_pt
+        records = ak.contents.RecordArray([ak.contents.NumpyArray(row) for row in four_momenta(particles)], _COMPONENTS)
+        momenta = ak.Array(ak.contents.ListOffsetArray(ak.index.Index64(particles.offsets), records))
+        self._sequence = fastjet.ClusterSequence(momenta, fastjet.JetDefinition(fastjet.antikt_algorithm, radius))
+        found = self._sequence.inclusive_jets(min_pt).layout
+        self.momenta = np.array([found.content[name].data for name in _COMPONENTS])
+        self.jets = Jets.of(np.asarray(found.offsets.data, np.int64), self.momenta)
+
+    @cached_property
+    def constituents(self) -> Particles:
+        """The particles of each jet, as if each jet were an event."""
+        found = self._sequence.constituent_index(self._min_pt).layout.content
+        offsets = np.asarray(found.offsets.data, np.int64)
+        first = np.repeat(self._particles.offsets[self.jets.event_index], np.diff(offsets))
+        return self._particles.regroup(first + np.asarray(found.content.data)[: offsets[-1]], offsets)
+
+
+def cluster(particles: Particles, radius: float = JET_RADIUS, min_pt: float = MIN_JET_PT) -> Jets:
+    return Clustering(particles, radius, min_pt).jets
 
 
 @dataclass(frozen=True)
@@ -45,46 +101,26 @@ class JetFinder:
         return jets.regroup(np.lexsort((-jets.pt, jets.event_index)), jets.offsets), 0 - momentum_sum(particles)
 
 
-def weighted(particles: Particles, weight: Array) -> Particles:
-    """The particles with their momenta scaled, less those of which nothing is left."""
-    pt = particles.pt * weight
-    return Particles(particles.offsets, pt, particles.eta, particles.phi).select(pt > _MIN_PARTICLE_PT)
-
-
-def momentum_sum(particles: Particles) -> Array:
-    """Each event's summed transverse momentum as px + i py. Missing momentum is its negative."""
-    pt, phi = particles.pt.astype(np.float64), particles.phi
-    px, py = (np.bincount(particles.event_index, pt * part(phi), len(particles)) for part in (np.cos, np.sin))
-    return px + 1j * py
-
-
-def cluster(particles: Particles, radius: float = JET_RADIUS, min_pt: float = MIN_JET_PT) -> Jets:
-    """Each event's jets above `min_pt`, in no particular order."""
-    import fastjet  # slow to import, and weights alone do without it
-
-    fastjet._swig.ClusterSequence.set_fastjet_banner_stream(None)  # it would land among the results on standard output
-    pt, eta, phi = (column.astype(np.float64) for column in (particles.pt, particles.eta, particles.phi))
-    columns = {"px": pt * np.cos(phi), "py": pt * np.sin(phi), "pz": pt * np.sinh(eta), "E": pt * np.cosh(eta)}
-    records = ak.contents.RecordArray([ak.contents.NumpyArray(column) for column in columns.values()], list(columns))
-    momenta = ak.Array(ak.contents.ListOffsetArray(ak.index.Index64(particles.offsets), records))
-    definition = fastjet.JetDefinition(fastjet.antikt_algorithm, radius)
-    found = fastjet.ClusterSequence(momenta, definition).inclusive_jets(min_pt).layout
-    px, py, pz, energy = (np.asarray(found.content[name].data) for name in columns)
-    pt = np.hypot(px, py)
-    mass = np.sqrt(np.maximum(energy**2 - pt**2 - pz**2, 0))
-    return Jets(np.asarray(found.offsets.data, np.int64), pt, np.arcsinh(pz / pt), np.arctan2(py, px), mass)
-
-
-def match(jets: Jets, candidates: Jets, radius: float) -> Array:
-    """The row of the nearest candidate within `radius` of each jet, or -1."""
-    counts = candidates.counts[jets.event_index]
+def close_pairs(centres: Particles, others: Particles, radius: float) -> tuple[Array, Array, Array]:
+    """The two rows and the ΔR of every pair within `radius`. It tries all pairs, so one side should be short."""
+    counts = others.counts[centres.event_index]
     own = np.repeat(np.arange(len(counts)), counts)
-    other = ranges(candidates.offsets[jets.event_index], counts)
-    d_phi = (jets.phi[own] - candidates.phi[other] + np.pi) % (2 * np.pi) - np.pi
-    distance = np.hypot(jets.eta[own] - candidates.eta[other], d_phi)
-    close = np.flatnonzero(distance < radius)
-    close = close[np.argsort(distance[close], kind="stable")]
-    matched, nearest = np.unique(own[close], return_index=True)
-    result = np.full(len(counts), -1)
-    result[matched] = other[close[nearest]]
+    other = ranges(others.offsets[centres.event_index], counts)
+    d_phi = (centres.phi[own] - others.phi[other] + np.pi) % (2 * np.pi) - np.pi
+    distance = np.hypot(centres.eta[own] - others.eta[other], d_phi)
+    close = distance < radius
+    return own[close], other[close], distance[close]
+
+
+def least_of_each(size: int, own: Array, other: Array, cost: Array) -> Array:
+    """For each of `size` rows, the partner in its pair of least cost, or -1."""
+    order = np.argsort(cost, kind="stable")
+    matched, first = np.unique(own[order], return_index=True)
+    result = np.full(size, -1)
+    result[matched] = other[order[first]]
     return result
+
+
+def match(jets: Particles, candidates: Particles, radius: float) -> Array:
+    """The row of the nearest candidate within `radius` of each jet, or -1."""
+    return least_of_each(len(jets.pt), *close_pairs(jets, candidates, radius))

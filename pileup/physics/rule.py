@@ -8,8 +8,11 @@ from pileup import __version__
 class Rule:
     """Subclasses are frozen dataclasses, so that their repr states every setting."""
 
-    name: ClassVar[str]
     needs_truth: ClassVar[bool] = False
+
+    @property
+    def name(self) -> str:
+        raise NotImplementedError
 
     @property
     def fingerprint(self) -> str:

@@ -5,11 +5,10 @@ from typing import ClassVar
 
 import numpy as np
 
-from pileup.events import TRACKER_ETA, Array, Events, Vertex, Weights
+from pileup.events import Array, Events, Vertex, Weights
 from pileup.execution.compiled import kernel
+from pileup.physics.acceptance import calorimeter_eta
 from pileup.physics.rule import Rule
-
-_CALORIMETER_ETA = 5.0
 
 
 @dataclass(frozen=True)
@@ -27,9 +26,9 @@ class SoftKiller(Rule):
     def __call__(self, events: Events, /) -> Weights:
         weight = (events.vertex != int(Vertex.OC)).astype(np.float32)
         score = weight.copy()
-        central = np.abs(events.eta) < TRACKER_ETA
-        for region, inner in (central, 0.0), (~central, TRACKER_ETA):
-            outer = _CALORIMETER_ETA if inner else TRACKER_ETA
+        tracker, calorimeter = events.detector.tracker_eta, calorimeter_eta(events.detector)
+        central = np.abs(events.eta) < tracker
+        for region, inner, outer in (central, 0.0, tracker), (~central, tracker, calorimeter):
             chosen = events.neutral & region
             columns = events.offsets, events.pt, events.eta, events.phi
             _kill(*columns, chosen, inner, outer, float(self.cell_size), score, weight)

@@ -54,7 +54,8 @@ def test_ratio_errors_are_paired(events):
     rows = pileup.evaluate([], events)["rows"]
     tuned = rows["puppi-tuned"]
     assert tuned["physics"]["generator"]["central"]["met"]["error"] > 0
-    assert tuned["tuned_puppi_ratio"]["generator"]["central"]["met"] == {"value": 1, "error": 0}
+    ratio = tuned["tuned_puppi_ratio"]["generator"]["central"]["met"]
+    assert (ratio["value"], ratio["error"]) == (1, 0)
 
 
 def test_training_events_are_left_out_of_every_row(events):
