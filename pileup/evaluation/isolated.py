@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from pileup.events import Array, Events, Kind, Particles, Vertex
-from pileup.physics.jets import close_pairs, event_sums, four_momenta, least_of_each, weighted
+from pileup.physics.jets import close_pairs, event_sums, four_momenta, invariant_mass, least_of_each, weighted
 
 MIN_PT = 20.0  # GeV
 CONE = 0.4
@@ -59,8 +59,7 @@ class Isolated:
         kind = np.zeros(0) if objects.kind is None else objects.kind
         photon = kind == Kind.PHOTON
         leptons = objects.select(~photon)
-        px, py, pz, energy = (event_sums(leptons, row) for row in four_momenta(leptons))
-        mass = np.sqrt(np.maximum(energy**2 - px**2 - py**2 - pz**2, 0))
+        mass = invariant_mass(*(event_sums(leptons, row) for row in four_momenta(leptons)))
         is_pair = (leptons.counts == 2) & (event_sums(leptons, leptons.charge * kind[~photon]) == 0)
         is_z = is_pair & (objects.counts == 2) & (mass > _Z_WINDOW[0]) & (mass < _Z_WINDOW[1])
         is_photon = (leptons.counts == 0) & (objects.count(objects.pt > _MIN_PHOTON_PROBE) > 0)
