@@ -71,8 +71,18 @@ class Canvas:
                 )
         self.panels[0].set_title(title, parse_math=True, color="#555555")
         if legend:
-            spacing = {"columnspacing": 0.9, "handlelength": 1.6, "handletextpad": 0.4, "labelspacing": 0.25}
-            place = {"loc": "upper left", "bbox_to_anchor": (_LEFT / width, 0.99), "borderaxespad": 0, "borderpad": 0}
+            spacing: dict[str, Any] = {
+                "columnspacing": 0.9,
+                "handlelength": 1.6,
+                "handletextpad": 0.4,
+                "labelspacing": 0.25,
+            }
+            place: dict[str, Any] = {
+                "loc": "upper left",
+                "bbox_to_anchor": (_LEFT / width, 0.99),
+                "borderaxespad": 0,
+                "borderpad": 0,
+            }
             self.figure.legend(legend, [each.get_label() for each in legend], ncols=per_row, **place, **spacing)
 
     def label(self, ax: Axes, x: str = "", y: str = "", small: bool = False) -> None:

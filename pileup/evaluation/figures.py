@@ -52,7 +52,7 @@ class Catalogue:
     def _with_response(self, path: Path, response: str, variable: str, name: str, names: tuple[str, str]) -> Figures:
         """A resolution of summed momentum, which is never shown without its response."""
         panels = [Panel([path], f"{names[0]} resolution [GeV]"), _gain([path])]
-        panels.append(Panel([(*path[:-1], response)], "Response", level=1))
+        panels.append(Panel([(*path[:-1], response)], "Response", level=1, most=2))
         yield (
             "_".join((*path[1:], "by", variable)),
             profile(self.metrics, panels, variable, name, names[1], _NOT_FOR_MET),
@@ -108,11 +108,15 @@ class Catalogue:
         block, boson = ("physics", reference, "full"), self.metrics["data"]["boson"]
         title = f"Recoil against {'the ' + boson['kind'] if reference == 'boson' else REFERENCES[reference]}"
         q_t = r"$q_\mathrm{T}$"
+        response = Panel([(*block, "recoil_response")], "Recoil response", level=1, most=2)
+        yield (
+            f"{reference}_full_recoil_response_by_pt",
+            profile(self.metrics, [response], "pt", f"{q_t} [GeV]", title, _NOT_FOR_MET),
+        )
         for direction, symbol in ("parallel", r"$u_\parallel$"), ("perpendicular", r"$u_\perp$"):
             path = *block, f"recoil_{direction}"
-            response = "recoil_response" if direction == "parallel" else f"{path[-1]}_response"
             for variable, name in ("pt", f"{q_t} [GeV]"), ("pileup", self._pileup):
-                yield from self._with_response(path, response, variable, name, (symbol, title))
+                yield from self._with_response(path, "recoil_response", variable, name, (symbol, title))
             name = f"{symbol} / response{f' − {q_t}' * (direction == 'parallel')} [GeV]"
             canvas = plots.distribution(self.metrics, (*path, "distribution"), name, title, _NOT_FOR_MET)
             yield "_".join((*path[1:], "distribution")), canvas

@@ -13,7 +13,7 @@ from pileup.evaluation.row_styles import Path, Series, series
 from pileup.evaluation.tables import Metrics, dig, marked
 from pileup.events import Array, Events, Weights
 
-_REFERENCE = {"color": "#d9dde2", "label": "reference"}
+_REFERENCE: dict[str, Any] = {"color": "#d9dde2", "label": "reference"}
 
 
 def _plain(rows: list[Series]) -> list[Series]:
@@ -36,7 +36,7 @@ def distribution(
     if not (rows := _plain(series(metrics, path, without))):
         return None
     reference = dig(rows[0].row, *path[:-1], f"reference_{path[-1]}")
-    handles = [each.handle for each in rows] + [Patch(**_REFERENCE)] * bool(reference)  # type: ignore[arg-type]
+    handles = [*(each.handle for each in rows), *[Patch(**_REFERENCE)] * bool(reference)]
     canvas = Canvas(handles, title, [2.6, 1] if reference else [1])
     ax, curves = canvas.panels[0], [_density(dig(each.row, *path)) for each in rows]
     for each, curve in zip(rows, curves, strict=True):
@@ -125,5 +125,5 @@ def event(metrics: Metrics, events: Events, weights: Mapping[str, Weights], labe
         draw_event(ax, events, 0, weights.get(each or ""), scale=0.5)
         title = marked(each, metrics["rows"][each]) if each else "All particles"
         ax.text(0.02, 0.95, title, transform=ax.transAxes, va="top", bbox={"facecolor": "white", "linewidth": 0.5})
-        canvas.label(ax, r"$\eta$" * (index >= 2), r"$\phi$" * (index % 2 == 0))
+        canvas.label(ax, r"$\eta$" * (index >= 2), r"$\phi$" * (index % 2 == 0), small=True)
     return canvas

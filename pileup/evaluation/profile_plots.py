@@ -21,7 +21,7 @@ class Panel(NamedTuple):
     name: str  # with a % it is in percent
     plus: float = 0  # 1 turns a bias into a response
     level: float | None = None  # marked by a line; without one the axis starts at 0
-    most: float = np.inf  # what the quantity cannot pass
+    most: float = np.inf  # where error bars and the axis end
 
 
 def _values(points: Sequence[Any], *keys: str) -> list[Array]:
@@ -30,18 +30,19 @@ def _values(points: Sequence[Any], *keys: str) -> list[Array]:
 
 def _draw_points(ax: Axes, x: Array, y: Array, error: Array, most: float, style: dict[str, Any], shift: float) -> None:
     moved = offset_copy(ax.transData, ax.get_figure(), x=shift, units="points")  # type: ignore[arg-type]
-    ends = np.column_stack([np.maximum(y - error, np.minimum(y, 0)), np.minimum(y + error, most), y * np.nan])
+    ends = np.column_stack([np.maximum(y - error, 0), np.clip(y + error, 0, most), y * np.nan])
     ax.plot(np.repeat(x, 3), ends.ravel(), color=style["color"], linewidth=0.9, transform=moved)
     ax.plot(x, y, transform=moved, **style)
 
 
-def _limits(values: Array, errors: Array, level: float | None) -> tuple[float, float]:
+def _limits(values: Array, errors: Array, level: float | None, most: float) -> tuple[float, float]:
     """Room for every point and for ordinary error bars. One wild bar may not flatten the rest."""
     known = np.isfinite(values)
     values, errors = values[known], np.nan_to_num(errors[known])
     reach = np.minimum(errors, 2 * np.median(errors)) if known.any() else errors
     base = level or 0
     low, high = np.min(values - reach, initial=base), np.max(values + reach, initial=base)
+    low, high = max(low, 0), min(high, most)
     margin = 0.08 * (high - low) or 0.1
     return (0 if level is None else low - margin), high + margin
 
@@ -52,10 +53,12 @@ def _draw_panel(ax: Axes, panel: Panel, variable: str, rows: list[Series]) -> No
         for path in panel.paths:
             x, y, error = _values(dig(row, *path, f"by_{variable}") or [], "mean", "value", "error")
             drawn.append(scale * np.array([y + panel.plus, error]))
-            _draw_points(ax, x, *drawn[-1], scale * panel.most, style, _SIDESTEP * (position - (len(rows) - 1) / 2))
+            shift = _SIDESTEP * (position - (len(rows) - 1) / 2)
+            _draw_points(ax, x, drawn[-1][0], drawn[-1][1], scale * panel.most, style, shift)
     if panel.level is not None:
         ax.axhline(panel.level, color="#bbbbbb", linewidth=0.8, zorder=1)
-    ax.set_ylim(*_limits(*np.hstack(drawn), panel.level))
+    values, errors = np.hstack(drawn)
+    ax.set_ylim(*_limits(values, errors, panel.level, scale * panel.most))
 
 
 def profile(
@@ -101,13 +104,15 @@ def gains(metrics: Metrics, reference: str, title: str) -> Canvas | None:
         return None
     canvas = Canvas([each.handle for each in rows], title, columns=len(shown), wide=True)
     values = np.array([_values([dig(each.row, *path) for each in rows], "value", "error") for path in shown.values()])
-    limits = _limits(values[:, 0].ravel(), values[:, 1].ravel(), 1)
+    limits = _limits(values[:, 0].ravel(), values[:, 1].ravel(), 1, np.inf)
     for ax, name, (y, error) in zip(canvas.panels, shown, values, strict=True):
         for x, each in enumerate(rows):
             style = each.style | {"markersize": 7}
             _draw_points(ax, np.array([x]), y[[x]], error[[x]], np.inf, style, 0)
-            ax.annotate(f"{y[x]:.2f}", (x, y[x] + error[x]), (0, 4), textcoords="offset points", ha="center", size=8)
+            if np.isfinite(y[x]):
+                place = x, np.clip(y[x] + np.nan_to_num(error[x]), *limits)
+                ax.annotate(f"{y[x]:.2f}", place, (0, 4), textcoords="offset points", ha="center", size=8)
         ax.axhline(1, color="#bbbbbb", linewidth=0.8, zorder=1)
-        ax.set(xlim=(-0.7, len(rows) - 0.3), xticks=[], ylim=(limits[0], 1.05 * limits[1]))
+        ax.set(xlim=(-0.7, len(rows) - 0.3), xticks=[], ylim=(limits[0], 1.08 * limits[1]))
         canvas.label(ax, name, "Tuned PUPPI's resolution / row's" * (ax is canvas.panels[0]))
     return canvas

@@ -159,10 +159,11 @@ def met(metrics: Metrics, reference: str) -> Table | None:
 
 def recoil(metrics: Metrics, reference: str) -> Table | None:
     block, boson = _Block(reference, "full"), metrics["data"]["boson"]
-    columns = [*block.with_response("u∥", "recoil_parallel", "recoil_response"), block.gain("recoil_parallel")]
-    columns += block.with_response("u⊥", "recoil_perpendicular", "recoil_perpendicular_response")
+    columns = [block.plain("response", "recoil_response")]
+    for heading, figure in ("u∥", "recoil_parallel"), ("u⊥", "recoil_perpendicular"):
+        columns += [block.plain(f"{heading} [GeV]", figure, 1, -1), block.gain(figure)]
     against = REFERENCES.get(reference) or f"the {boson['kind']} in {boson['events']} events"
-    return _table(metrics, f"Recoil resolution, against {against}", [*columns, block.gain("recoil_perpendicular")])
+    return _table(metrics, f"Recoil resolution, against {against}", columns)
 
 
 def isolation(metrics: Metrics, kind: str) -> Table | None:
