@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from typing import Self
 
 import uproot
-from platformdirs import user_cache_path
 
 from pileup.errors import PileupError
+from pileup.execution.cache import cache_folder
 from pileup.execution.outputs import atomic_file
 from pileup.execution.shards import Shard
 from pileup.simulation import programs
@@ -41,7 +41,7 @@ class Pool:
             draws = sample.events * sum(sample.pileup) // 2
             folder, stream, size = work_folder, sample.stream, min(max(draws, OWN_SIZES[0]), OWN_SIZES[1])
         else:
-            folder, stream, size = user_cache_path("pileup").absolute(), sample.pool, CACHED_SIZE
+            folder, stream, size = cache_folder(), sample.pool, CACHED_SIZE
         size = sample.pool_size or size
         recipe = programs.fingerprint("minimum_bias.cmnd", "pool.tcl")
         return cls(folder / f"{stream}-{size}-{recipe}.pileup", size, stream)

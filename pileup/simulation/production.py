@@ -1,14 +1,13 @@
 """Make one sample: its pool, then its blocks, then the joined file."""
 
 import json
-import shutil
 from pathlib import Path
 
 import uproot
 
 from pileup.execution.outputs import atomic_file
 from pileup.execution.progress import log
-from pileup.execution.shards import make_shards
+from pileup.execution.shards import hidden_shards, make_shards
 from pileup.execution.tasks import Runner, successes
 from pileup.io.samples import join_samples
 from pileup.simulation import programs
@@ -22,18 +21,17 @@ _NOTE_VERSION = 1
 
 def produce(sample: Sample, out: Path, where: Runner) -> None:
     """Write `sample` to `out`. Finished shards wait in a hidden folder beside it, where a rerun finds them."""
-    work_folder = out.absolute().with_name(f".{out.name}.shards")
-    pool = Pool.for_sample(sample, work_folder)
-    blocks = split_into_blocks(sample, pool.path, work_folder)
-    if not pool.path.exists():
-        log.info("Making a pool of %d pileup collisions.", pool.size)
-        parts = pool.parts(work_folder)
-        successes(make_shards(where, make_pool_part, parts, "Pileup pool"))
-        pool.assemble(parts)
-    successes(make_shards(where, simulate_block, blocks, out.name))
-    with atomic_file(out, overwrite=True) as staged:
-        join_samples(staged, [block.path for block in blocks], {_NOTE: _provenance(sample)})
-    shutil.rmtree(work_folder)
+    with hidden_shards(out) as work_folder:
+        pool = Pool.for_sample(sample, work_folder)
+        blocks = split_into_blocks(sample, pool.path, work_folder)
+        if not pool.path.exists():
+            log.info("Making a pool of %d pileup collisions.", pool.size)
+            parts = pool.parts(work_folder)
+            successes(make_shards(where, make_pool_part, parts, "Pileup pool"))
+            pool.assemble(parts)
+        successes(make_shards(where, simulate_block, blocks, out.name))
+        with atomic_file(out, overwrite=True) as staged:
+            join_samples(staged, [block.path for block in blocks], {_NOTE: _provenance(sample)})
 
 
 def holds(path: Path, sample: Sample) -> bool:

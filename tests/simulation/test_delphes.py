@@ -26,7 +26,7 @@ def reference(tmp_path_factory):
     """A sample of two blocks, made with an empty cache."""
     folder = tmp_path_factory.mktemp("simulated")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pileup.simulation.pool.user_cache_path", lambda _: folder / "cache")
+        patch.setattr("pileup.simulation.pool.cache_folder", lambda: folder / "cache")
         patch.setattr(blocks, "BLOCK_COST", 120)
         yield pileup.simulate(out=folder / "gg.root", **SETTINGS)[0]
 
@@ -99,7 +99,10 @@ def missing_pt(particles):
     [
         ("qq", lambda particles: np.median(missing_pt(particles)) < 20),
         ("zvv", lambda particles: np.median(missing_pt(particles)) > 80),
-        ("gammajet", lambda particles: np.median(particles.count((particles.code == 22) & (particles.pt > 70))) == 1),
+        (
+            "gammajet",
+            lambda particles: np.median(particles.count((particles.column("pdg_id") == 22) & (particles.pt > 70))) == 1,
+        ),
         ("ttbar", lambda particles: particles.pt.sum() / len(particles) > 450),
     ],
 )
