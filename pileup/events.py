@@ -1,32 +1,22 @@
 """Events as flat particle columns plus offsets, with truth held apart."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, fields, replace
-from enum import IntEnum
+from dataclasses import dataclass, field, fields
 from functools import cached_property, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from pileup.columns import MAX_ETA, flat, is_free_name, normalised
+from pileup.columns import Array as Array
+from pileup.columns import Vertex as Vertex
 from pileup.detector import Detector
 from pileup.errors import PileupError
 from pileup.pdg import Kind as Kind
 
-Array = NDArray[Any]
-
 TRACKER_ETA = 2.5
 MIN_SCORED_PT = 0.5  # GeV
-
-
-class Vertex(IntEnum):
-    """What tracking says of a particle's origin. The first two equal the class labels."""
-
-    OC = 0
-    LC = 1
-    NEUTRAL = 2
-    UNASSOCIATED = 3
 
 
 def offsets_from(counts: Array | Sequence[int]) -> Array:
@@ -77,8 +67,9 @@ class Particles:
 
     def built_in(self) -> dict[str, Array]:
         """The fields that hold one value per particle, by name."""
-        own = {each.name: getattr(self, each.name) for each in fields(self)[1:]}
-        return {name: values for name, values in own.items() if isinstance(values, np.ndarray)}
+        return {
+            name: each for name, each in self._fields().items() if isinstance(each, np.ndarray) and name != "offsets"
+        }
 
     def column(self, name: str) -> Array:
         """The built-in or named column `name`."""
@@ -88,7 +79,14 @@ class Particles:
 
     def count(self, mask: Array) -> Array:
         """How many particles of each event pass `mask`."""
-        return np.diff(np.searchsorted(np.flatnonzero(mask), self.offsets))
+        words = np.zeros(len(self.pt) // 64 + 1, "<u8")  # counting bits is ten times faster than listing the rows
+        packed = np.packbits(self._checked(mask), bitorder="little")
+        words.view(np.uint8)[: len(packed)] = packed
+        word, bit = np.divmod(self.offsets, 64)
+        before = np.bitwise_count(words).cumsum(dtype=np.int64)[word] - np.bitwise_count(
+            words[word] >> bit.astype("u8")
+        )
+        return before[1:] - before[:-1]
 
     def blocks(self, particles: int) -> list[tuple[int, int]]:
         """The bounds of consecutive runs of whole events, each with about so many particles."""
@@ -97,23 +95,23 @@ class Particles:
 
     def select(self, mask: Array) -> Self:
         """The same events with only the particles that pass `mask`."""
-        rows = np.flatnonzero(mask)
+        rows = np.flatnonzero(self._checked(mask))
         return self.regroup(rows, np.searchsorted(rows, self.offsets))
 
     def regroup(self, rows: Array | slice, offsets: Array) -> Self:
         """The particles at `rows`, divided into events by `offsets`. Per-event data stays as it is."""
-        return replace(self, offsets=offsets, **self._map_particles(lambda column: column[rows]))
+        return self.replace_unchecked(offsets=offsets, **self._map_particles(lambda column: column[rows]))
 
-    def __getitem__(self, events: slice | Array | Sequence[int]) -> Self:
-        """The events in a slice, at the given indices, or passing a mask."""
-        chosen = np.arange(len(self))[events]
+    def __getitem__(self, events: int | slice | Array | Sequence[int]) -> Self:
+        """The events at an index, in a slice, at several indices, or passing a mask."""
+        chosen = np.arange(len(self))[events].reshape(-1)
         counts = self.counts[chosen]
         rows: Array | slice
         if len(chosen) and (np.diff(chosen) == 1).all():
             rows = slice(self.offsets[chosen[0]], self.offsets[chosen[-1] + 1])
         else:
             rows = ranges(self.offsets[chosen], counts)
-        return replace(self.regroup(rows, offsets_from(counts)), **self._pick_events(chosen))
+        return self.regroup(rows, offsets_from(counts)).replace_unchecked(**self._pick_events(chosen))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -126,7 +124,29 @@ class Particles:
             name: np.concatenate([part.columns.get(name, part.pt * np.float32("nan")) for part in parts])
             for name in dict.fromkeys(name for part in parts for name in part.columns)
         }
-        return cls(offsets=offsets_from(np.concatenate([part.counts for part in parts])), **joined)
+        return cls._unchecked(joined | {"offsets": offsets_from(np.concatenate([part.counts for part in parts]))})
+
+    def normalised(self) -> "Particles":
+        """The momenta and named columns, checked and in their proper form."""
+        return Particles(**_normalised(self, {}))
+
+    def replace_unchecked(self, **changes: Any) -> Self:
+        """`dataclasses.replace` for values that are known to be in their proper form."""
+        return self._unchecked(self._fields() | changes)
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
+    @classmethod
+    def _unchecked(cls, values: dict[str, Any]) -> Self:
+        vars(new := object.__new__(cls)).update(values)
+        return new
+
+    def _checked(self, mask: Array) -> Array:
+        mask = flat("A mask", mask, len(self.pt))
+        if mask.dtype != bool and not np.isin(mask, (0, 1)).all():
+            raise PileupError("A mask must hold True or False for each particle, not indices.")
+        return mask.astype(bool, copy=False)
 
     def _map_particles(self, change: Callable[[Array], Array]) -> dict[str, Any]:
         named = {name: change(values) for name, values in self.columns.items()}
@@ -138,7 +158,10 @@ class Particles:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Events(Particles):
-    """Reconstructed events, with every particle in the order of the input."""
+    """Reconstructed events, with every particle in the order of the input.
+
+    Making them checks the columns and brings them to the form below; docs/files.md lists what else they may be given.
+    """
 
     charge: Array  # int8
     vertex: Array  # int8, a Vertex; NEUTRAL exactly where the charge is 0
@@ -149,6 +172,25 @@ class Events(Particles):
     # One value per event, where known: file, entry, run, lumi, event, n_vertices.
     info: dict[str, Array] = field(default_factory=dict)
     detector: Detector = Detector()
+
+    def __post_init__(self) -> None:
+        optional = {"kind": self.kind, "stored_weight": self.stored_weight} | (vars(self.truth) if self.truth else {})
+        own = {"charge": self.charge, "vertex": self.vertex} | {k: v for k, v in optional.items() if v is not None}
+        values = _normalised(self, own)
+        if self.truth:
+            values["truth"] = Truth(values.pop("is_lc"), values.pop("share"))
+        size = len(values["offsets"]) - 1
+        if self.generated is not None:
+            values["generated"] = self.generated.normalised()
+            if len(self.generated) != size:
+                raise PileupError(f"generated has {len(self.generated)} events, and must have all {size}.")
+        values["info"] = {name: flat(f"info[{name!r}]", each, size, "event") for name, each in self.info.items()}
+        vars(self).update(values)
+
+    @cached_property
+    def unmeasured(self) -> Array:
+        """The particles whose momentum was NaN, infinite or impossible, and that now stand as OC tracks without pT."""
+        return (self.pt == 0) & (self.eta == MAX_ETA) & (self.vertex == Vertex.OC.value)
 
     @cached_property
     def neutral(self) -> Array:
@@ -168,7 +210,7 @@ class Events(Particles):
         return self.info["n_vertices"] if "n_vertices" in self.info else self.pileup_level() + 1
 
     def without_truth(self) -> Self:
-        return replace(self, truth=None, generated=None)
+        return self.replace_unchecked(truth=None, generated=None)
 
     def require_truth(self, purpose: str) -> Truth:
         if self.truth is None:
@@ -189,6 +231,22 @@ class Events(Particles):
         return {"generated": generated, "info": {name: values[chosen] for name, values in self.info.items()}}
 
 
+def _normalised(particles: Particles, others: dict[str, Any]) -> dict[str, Any]:
+    if taken := [name for name in particles.columns if not is_free_name(name)]:
+        raise PileupError(f"{taken[0]!r} cannot name a column. Use an identifier that no built-in column has.")
+    momenta = {"pt": particles.pt, "eta": particles.eta, "phi": particles.phi}
+    offsets, values = normalised(particles.offsets, momenta | others | particles.columns)
+    named = {name: values.pop(name) for name in particles.columns}
+    return values | {"offsets": offsets, "columns": named}
+
+
+def common_type(*arrays: Any) -> np.dtype:
+    """A type that holds the values of all. numpy would round 64-bit event numbers of mixed sign to floats."""
+    types = [array.dtype for array in arrays]
+    common = np.result_type(*types)
+    return np.dtype(np.uint64) if common.kind == "f" and all(each.kind in "iu" for each in types) else common
+
+
 def _join(parts: list[Any]) -> Any:
     """One field of several Events, joined."""
     first = parts[0]
@@ -202,7 +260,7 @@ def _join(parts: list[Any]) -> Any:
         return Truth(_join([part.is_lc for part in parts]), _join([part.share for part in parts]))
     if isinstance(first, dict):
         return {name: _join([part[name] for part in parts]) for name in first if all(name in part for part in parts)}
-    return np.concatenate(parts)
+    return np.concatenate(parts, dtype=common_type(*parts), casting="unsafe")
 
 
 class Weights(NamedTuple):

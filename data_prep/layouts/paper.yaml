@@ -5,7 +5,7 @@ particles:
   phi: PF.Phi
   charge: PF.Charge
   type: PF.PdgID | PF.PID?
-  vertex: {branch: PF.IsRecoPU, codes: {0: LC, 1: OC}}
+  vertex: {branch: PF.IsRecoPU, codes: {0: LC, 1: OC, -1: unassociated}}
   truth: {branch: PF.IsPU, codes: {0: LC, 1: OC}}
   share: PF.HardEnergyFraction?
 generated:

@@ -15,6 +15,7 @@ from pileup.io.formats import hdf5
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.jobs import ahead, run_job
 from pileup.io.layout import LayoutLike
+from pileup.io.names import ROOT_SUFFIX, ends_in
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class _Conversion:
 
     def write(self, source: EventSource, path: Path) -> Generator[list[str], None, None]:
         notices = [f"Storing no truth. {source.why_no_truth}"] if self.truth and not source.has_truth else []
+        notices += [f"Storing no generator particles. {why}"] if (why := source.why_no_generated) else []
         dtype = index_type(source.largest_event)
         with hdf5.writing(path, self.recipe.model_dump(), source.why_no_truth) as writer:
             for events, graphs in ahead((each, build_graphs(each, self.recipe)) for each in ahead(source.chunks())):
@@ -72,7 +74,7 @@ def convert(
     `graph` is "knn" or "radius"; left out, it is "knn" unless only `radius` is given. Truth and generator particles
     are stored where the input has them, unless `truth` is False.
     """
-    if Path(out).suffix == ".root":
+    if ends_in(out, ROOT_SUFFIX):
         raise PileupError(f"{out}: convert writes HDF5. Name a file that ends in .h5, or a folder.")
     given = {"kind": graph or ("radius" if radius is not None and k is None else "knn"), "k": k, "radius": radius}
     recipe = GraphRecipe.parse({key: value for key, value in given.items() if value is not None}, "graph")

@@ -76,7 +76,9 @@ def _suspicious(events: Events, source: EventSource) -> Iterator[str]:
         yield "No track belongs to a pileup vertex. Either there is no pileup, or those tracks were removed."
     if unassociated := np.count_nonzero(events.vertex == Vertex.UNASSOCIATED):
         yield f"{unassociated / tracks.sum():.1%} of the tracks belong to no vertex."
-    if at_rest := np.count_nonzero(events.pt == 0):
+    if unmeasured := np.count_nonzero(events.unmeasured):
+        yield f"{unmeasured} particles have a NaN, infinite or impossible momentum. They get weight 0."
+    if at_rest := np.count_nonzero(events.pt == 0) - unmeasured:
         yield f"{at_rest} particles have no pT. They are kept, and change nothing."
     if events.kind is None:
         yield "There is no particle type, which trained models need. Name its branch as `type` in a branch map."
@@ -84,8 +86,10 @@ def _suspicious(events: Events, source: EventSource) -> Iterator[str]:
         wrong = np.mean((events.truth.is_lc != (events.vertex == Vertex.LC))[tracks])
         if wrong > 0.3:
             yield f"The vertex association contradicts the truth for {wrong:.0%} of the tracks. Are LC and OC swapped?"
-    if events.truth and (doubt := source.files[0].doubt_about_flags()):
+    if events.truth and (doubt := next(source.pieces())[0].doubt_about_truth()):
         yield doubt
+    if why := source.why_no_generated:
+        yield f"There is no generator reference. {why}"
 
 
 def _draw(events: Events, picture: Path, overwrite: bool) -> None:
@@ -112,10 +116,11 @@ def inspect(
 ) -> Summary:
     """Summarise `inputs`, and draw the first of their `entries` to the file `picture`."""
     with closing(open_events(inputs, truth=True, generated=True, layout=layout, entries=entries)) as source:
-        events = Events.concatenate(list(islice(source.chunks(), _SAMPLED_CHUNKS)))
+        chunks = list(islice(source.chunks(), _SAMPLED_CHUNKS))
+        events = Events.concatenate([each for each in chunks if each.detector == chunks[0].detector])
         if picture is not None:
             _draw(events, Path(picture), overwrite)
-        files, level = source.files, events.pileup_level()
+        files, level = [file for file, _, _ in source.pieces()], events.pileup_level()
         origins = "; ".join(dict.fromkeys(file.truth_origin for file in files)) if source.has_truth else None
         return Summary(
             files=source.names,

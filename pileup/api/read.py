@@ -10,4 +10,4 @@ def read(inputs: Inputs, *, truth: bool = True, layout: LayoutLike = None, entri
 
     With `truth`, the events carry labels and generator particles where the input has usable ones.
     """
-    return open_events(inputs, truth=truth, generated=truth, layout=layout, entries=entries).read()
+    return open_events(inputs, truth=truth, generated=truth, layout=layout, entries=entries, allow_empty=True).read()

@@ -12,6 +12,7 @@ import numpy as np
 from pileup.errors import PileupError
 from pileup.events import Array, Events, offsets_from
 
+ARRAY = "<array>"  # stands for the name of a file
 MAX_PARTICLES = 200_000  # in one event; PU200 has about 5,000
 CHUNK_PARTICLES = 250_000
 CHUNK_EVENTS = 10_000
@@ -33,6 +34,10 @@ def reading(name: str) -> Iterator[None]:
         raise
     except Exception as error:
         detail = f"{type(error).__name__}: {str(error).strip().partition(chr(10))[0][:120]}"
+        if name == ARRAY:
+            raise PileupError(
+                f"{name}: no array of events ({detail}). Give a list for each event and branch."
+            ) from error
         cause = "unreachable, truncated or damaged" if "://" in name else "truncated or damaged"
         raise PileupError(f"{name}: the file is {cause} ({detail}). Copy or make it again.") from error
 
@@ -72,8 +77,6 @@ class EventFile(ABC):
         self.close()
         other = copy(self)
         other.truth, other.generated = truth, generated
-        for verdict in ("why_no_truth", "_truth_from"):
-            vars(other).pop(verdict, None)
         return other
 
     @cached_property
@@ -103,8 +106,13 @@ class EventFile(ABC):
     def event_columns(self) -> set[str]:
         """The keys of `Events.info`."""
 
-    def doubt_about_flags(self) -> str | None:
-        """What is wrong with truth flags that were passed over for a better source."""
+    @property
+    def why_no_generated(self) -> str | None:
+        """What is wrong with the generator particles, if the file has some that are left out."""
+        return None
+
+    def doubt_about_truth(self) -> str | None:
+        """What is wrong with a source of truth that was passed over for another."""
         return None
 
     @abstractmethod

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -36,9 +35,8 @@ class _InMemory(EventFile):
 
     def read(self, start: int, stop: int) -> Events:
         part = self.events[start:stop]
-        return replace(
-            part, truth=part.truth if self.truth else None, generated=part.generated if self.generated else None
-        )
+        truth, generated = part.truth if self.truth else None, part.generated if self.generated else None
+        return part.replace_unchecked(truth=truth, generated=generated)
 
     def _counts(self) -> Array:
         return self.events.counts
@@ -77,7 +75,7 @@ class EventSource:
     @property
     def largest_event(self) -> int:
         """The most particles in any event."""
-        return max(int(file.counts[start:stop].max()) for file, start, stop in self.pieces())
+        return max(int(file.counts[start:stop].max(initial=0)) for file, start, stop in self.pieces())
 
     @cached_property
     def _event_columns(self) -> set[str]:
@@ -88,6 +86,12 @@ class EventSource:
         """The first file without usable truth and the cause, or None if all have it."""
         files = [file for file, _, _ in self.pieces()]
         return next((f"{file.name}: no truth: {why}" for file in files if (why := self._use(file).why_no_truth)), None)
+
+    @property
+    def why_no_generated(self) -> str | None:
+        """The first file whose generator particles are left out and the cause, if there is one."""
+        files = (file for file, _, _ in self.pieces())
+        return next((f"{file.name}: {why}" for file in files if (why := self._use(file).why_no_generated)), None)
 
     @property
     def has_truth(self) -> bool:
@@ -106,6 +110,8 @@ class EventSource:
     def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[EventFile, int, int]]:
         """The files that hold a range of events, each with its own part of the range."""
         wanted = self.entries[start:stop]
+        if not self.entries:  # one empty piece, so that results have their usual form
+            yield self.files[0], 0, 0
         first = int(np.searchsorted(self._starts, wanted.start, side="right")) - 1
         for index in range(first, int(np.searchsorted(self._starts, wanted.stop))):
             file, offset = self.files[index], int(self._starts[index])
@@ -115,7 +121,7 @@ class EventSource:
     def spans(self) -> list[tuple[int, int]]:
         """The bounds of the chunks. None crosses from one file to the next."""
         sizes = [b - a for file, start, stop in self.pieces() for a, b in chunk_spans(file.counts, start, stop)]
-        edges = offsets_from(sizes).tolist()
+        edges = offsets_from(sizes or [0]).tolist()
         return list(zip(edges, edges[1:], strict=False))
 
     def chunks(self) -> Iterator[Events]:
@@ -127,7 +133,7 @@ class EventSource:
         pieces = list(self.pieces(start, stop)) or [(self._current, 0, 0)]
         events = Events.concatenate([self._use(file).read(a, b) for file, a, b in pieces])
         info = {key: values for key, values in events.info.items() if key in self._event_columns}
-        return replace(events, truth=None if drop_truth else events.truth, info=info)
+        return events.replace_unchecked(truth=None if drop_truth else events.truth, info=info)
 
     def close(self) -> None:
         self._current.close()
@@ -159,9 +165,18 @@ def names_files(inputs: Inputs) -> bool:
 
 
 def open_events(
-    inputs: Inputs, *, truth: bool = False, generated: bool = False, layout: LayoutLike = None, entries: Entries = None
+    inputs: Inputs,
+    *,
+    truth: bool = False,
+    generated: bool = False,
+    layout: LayoutLike = None,
+    entries: Entries = None,
+    allow_empty: bool = False,
 ) -> EventSource:
-    """Open files, or events in memory. Without `truth`, no truth branch or link is ever read."""
+    """Open files, or events in memory. Without `truth`, no truth branch or link is ever read.
+
+    With `allow_empty`, there may be no event in memory, as after a selection. Files must always hold one.
+    """
     files: list[EventFile]
     if isinstance(inputs, EventSource):
         chosen = entry_range(entries, len(inputs))
@@ -177,6 +192,8 @@ def open_events(
 
         files = [ArrayFile(inputs, load_layout(layout), truth, generated)]
     source = EventSource(files, entries)
-    if not len(source):
+    if not len(source) and not names_files(inputs) and not allow_empty:
+        raise PileupError("The input in memory holds no events. Loosen the selection.")
+    if not len(source) and names_files(inputs):
         raise PileupError(f"{source.names[0]}: no events. The job that wrote it probably died; run it again.")
     return source

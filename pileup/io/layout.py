@@ -4,7 +4,6 @@ A branch is named as `a`, as `a | b` for the first that exists, or with a final 
 """
 
 from collections.abc import Mapping
-from dataclasses import fields
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -12,9 +11,9 @@ from typing import Annotated, Any, Generic, Literal, NamedTuple, Self, TypeVar
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
+from pileup.columns import is_free_name
 from pileup.detector import Detector
 from pileup.errors import PileupError
-from pileup.events import Events, Truth
 from pileup.execution.outputs import PathLike
 from pileup.settings import Settings, read_yaml
 
@@ -33,8 +32,8 @@ Meaning = TypeVar("Meaning")
 
 
 def _new_column(name: str) -> str:
-    if not (name.isascii() and name.isidentifier()) or name in [each.name for each in fields(Events) + fields(Truth)]:
-        raise ValueError(f"{name!r} cannot name a column. Use letters, digits and '_', and no built-in column's name.")
+    if not is_free_name(name):
+        raise ValueError(f"{name!r} cannot name a column. Use an identifier that no built-in column has.")
     return name
 
 

@@ -3,10 +3,11 @@
 from difflib import get_close_matches
 
 from pileup.errors import PileupError
+from pileup.io.advice import JET_CONSTITUENTS, PARTICLE_FLOW
 from pileup.io.layout import BUILT_IN, Layout, built_in
 from pileup.io.trees import Tree
 
-_CARD_LINE = "add Branch EFlowMergerAllTracks/eflow ParticleFlowCandidate ParticleFlowCandidate"
+_EVENT_TREES = ("Events", "Delphes")
 
 
 def missing(tree: Tree, names: list[str | None]) -> list[str]:
@@ -32,13 +33,11 @@ def _why_not(tree: Tree, layout: Layout) -> str:
 
 
 def _no_particles(trees: list[Tree]) -> str:
-    if any(tree.find("PFCand_pt") for tree in trees):
-        return (
-            "PFCand_* in standard NanoAOD holds jet constituents only, already weighted by PUPPI. "
-            "Pileup removal needs the whole event; make PFNano with allPF."
-        )
+    for collection in "PFCand", "JetPFCands", "FatJetPFCands", "JetPFCandsAK4", "JetPFCandsAK8":
+        if any(tree.find(f"{collection}_pt | {collection}_jetIdx") for tree in trees):
+            return f"{collection}_* holds {JET_CONSTITUENTS}"
     if any(tree.find("Event_size | Particle.PT | Jet.PT") for tree in trees):
-        return f"no particle-flow branch. Add this line to the Delphes card's TreeWriter and run it again: {_CARD_LINE}"
+        return f"no particle-flow branch. {PARTICLE_FLOW}"
     return "no particle-flow branch in a known layout. Describe the branches in a YAML map and pass it with --layout."
 
 
@@ -56,6 +55,10 @@ def choose(trees: dict[str, Tree], layout: Layout | None) -> tuple[Tree, Layout]
         )
     if fitting:
         return fitting.popitem()[1]
+    # A skim that keeps no event may write no branches.
+    main = [tree for name, tree in trees.items() if name in _EVENT_TREES] or list(trees.values())
+    if not any(tree.n_events for tree in main):
+        return main[0], layouts[0]
     for each in layouts:
         for tree in trees.values():
             if any(tree.find(name) for name in each.particles[0].measured):

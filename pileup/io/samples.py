@@ -9,11 +9,12 @@ import awkward as ak
 import numpy as np
 import uproot
 
-from pileup.events import Array, Events, Particles, Vertex
+from pileup.events import Array, Events, Particles
 from pileup.io.layout import NOTE, built_in
 from pileup.pdg import CODES, MASSES, Kind
 
-_GENERATOR_LEAVES = {"mass": ("Mass", np.float32), "charge": ("Charge", np.int32), "pdg_id": ("PID", np.int32)}
+_GENERATOR_LEAVES = {"mass": ("Mass", "f4"), "electric_charge": ("Charge", "i4"), "pdg_id": ("PID", "i4")}
+_IS_RECO_PU = np.array([1, 0, 0, -1], np.int32)  # by Vertex
 _SHARE_STEPS = 1024  # finer than any calorimeter measures, and it compresses well
 
 Collections = dict[str, ak.Array]
@@ -68,19 +69,19 @@ def _collections(events: Events) -> Collections:
             Mass=np.array(MASSES, np.float32)[kind],
             Charge=events.charge.astype(np.int32),
             PdgID=code[kind] * np.where(events.charge < 0, np.int32(-1), np.int32(1)),
-            IsRecoPU=(events.vertex == Vertex.OC).astype(np.int32),
+            IsRecoPU=_IS_RECO_PU[events.vertex],
             IsPU=(~truth.is_lc).astype(np.int32),
             HardEnergyFraction=np.round(truth.share * _SHARE_STEPS) / np.float32(_SHARE_STEPS),
             **{f"column_{name}": values for name, values in events.columns.items()},
         )
     }
     if (generated := events.generated) is not None:
-        known = (
-            (*_GENERATOR_LEAVES[name], generated.columns[name])
-            for name in _GENERATOR_LEAVES
+        leaves = {
+            leaf: np.nan_to_num(generated.columns[name]).astype(dtype)
+            for name, (leaf, dtype) in _GENERATOR_LEAVES.items()
             if name in generated.columns
-        )
-        collections["Particle"] = _jagged(generated, **{leaf: values.astype(dtype) for leaf, dtype, values in known})
+        }
+        collections["Particle"] = _jagged(generated, **leaves)
     return collections
 
 

@@ -87,7 +87,7 @@ def _neutrals(tree: Any, stop: int, collection: str, towers: str, kind: Kind) ->
 
 def _generated(tree: Any, stop: int) -> Particles:
     event, pt, eta, phi, *others = _read(tree, stop, "Particle", "PT", "Eta", "Phi", "Mass", "Charge", "PID")
-    named = dict(zip(("mass", "charge", "pdg_id"), np.array(others, np.float32), strict=True))
+    named = dict(zip(("mass", "electric_charge", "pdg_id"), np.array(others, np.float32), strict=True))
     offsets = offsets_from(np.bincount(event, minlength=min(stop, tree.num_entries)))
     particles = Particles(offsets, pt, eta, phi, columns=named)
     return particles.select(abs(particles.eta) < CALORIMETER_ETA)

@@ -45,7 +45,7 @@ def test_origins_survive_converting_twice_and_unshared_columns_are_dropped(tmp_p
     once = pileup.convert([first, second], tmp_path / "once.h5", entries="10:14")
     found = pileup.read(pileup.convert(once, tmp_path / "twice.h5", graph="radius"))
     assert {key: list(values) for key, values in found.info.items()} == {
-        "file": [str(first)] * 2 + [str(second)] * 2,
+        "file": ["a.root"] * 2 + ["b.root"] * 2,
         "entry": [10, 11, 0, 1],
     }
     assert found.truth is None and found.kind is None

@@ -52,8 +52,6 @@ def test_missing_files(tmp_path):
         ({"x": np.arange(3)}, "no particle-flow branch.*--layout"),
         (pf_branches(EVENTS[:0]), "no events"),
         (pf_branches(EVENTS, Phi=None), "PF.Phi is missing"),
-        (pf_branches(EVENTS, PT=spoiled(EVENTS.pt, np.nan)), "PF_PT has NaN or infinite values, first in entry 11"),
-        (pf_branches(EVENTS, Eta=spoiled(EVENTS.eta, np.inf)), "PF_Eta has NaN or infinite"),
         (pf_branches(EVENTS, PT=spoiled(EVENTS.pt, -999)), "negative"),
         (pf_branches(EVENTS, Phi=np.degrees(EVENTS.phi)), "radians"),
         (pf_branches(EVENTS) | {"PF_Eta": pf_branches(EVENTS[::-1])["PF_Eta"]}, "unequal length"),

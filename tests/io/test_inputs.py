@@ -164,3 +164,28 @@ def test_urls(toy):
 def test_bad_ranges_are_refused(entries):
     with pytest.raises(pileup.PileupError, match="--entries"):
         pileup.read(EVENTS, entries=entries)
+
+
+def test_a_skim_that_wrote_no_branches_is_passed_over(toy, tmp_path):
+    empty = write_tree(tmp_path / "empty.root", {"run": np.zeros(0, int)})
+    assert_same_particles(pileup.read([empty, toy, empty]), EVENTS)
+    assert pileup.inspect([empty, toy]).truth == "from PF_IsPU"
+    assert len(pileup.read(pileup.convert([empty, toy], tmp_path / "shards"))) == len(EVENTS)
+    with pytest.raises(pileup.PileupError, match="no events"):
+        pileup.read(empty)
+
+
+def test_no_events_in_memory_give_no_events():
+    for nothing in ak.Array(pf_branches(EVENTS))[:0], dict.fromkeys(pf_branches(EVENTS), []), EVENTS[:0]:
+        assert_same_particles(pileup.read(nothing), EVENTS[:0])
+
+
+def test_arrays_from_numpy_and_events_that_are_none(toy):
+    with uproot.open({toy: "Delphes"}) as tree:
+        assert_same_particles(pileup.read(tree.arrays(library="np")), EVENTS)
+    kept = np.arange(len(EVENTS)) % 3 > 0
+    found = pileup.read(ak.mask(ak.Array(pf_branches(EVENTS) | {"event": np.arange(12)}), kept))
+    assert_same_particles(found, EVENTS.select(kept[EVENTS.event_index]))
+    assert found.info["event"].tolist() == (np.arange(12) * kept).tolist()
+    with pytest.raises(pileup.PileupError, match="different numbers of events"):
+        pileup.read(pf_branches(EVENTS) | {"event": np.arange(3)})

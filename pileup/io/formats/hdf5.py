@@ -14,11 +14,12 @@ import numpy as np
 
 from pileup.detector import Detector
 from pileup.errors import PileupError
-from pileup.events import Array, Events, Particles, Truth
-from pileup.io.files import EventFile, reading
+from pileup.events import Array, Events, Particles, Truth, common_type
+from pileup.io.checked import CheckedFile
+from pileup.io.files import reading
+from pileup.io.redaction import public_name, redacted
 
 FORMAT, VERSION = "pileup-graphs", 2
-_MOMENTA = ("pt", "eta", "phi")
 
 
 class Writer:
@@ -33,7 +34,12 @@ class Writer:
 
     def append(self, name: str, values: Array, start: int | None = None) -> None:
         """Continue a dataset at its end, or at row `start` with NaN in any gap."""
-        if (dataset := self._datasets.get(name)) is None:
+        if (dataset := self._datasets.get(name)) is not None and (
+            wider := common_type(dataset, values)
+        ) != dataset.dtype:
+            values, dataset = np.concatenate([dataset[:], values], dtype=wider, casting="unsafe"), None
+            del self.file[name]
+        if dataset is None:
             block = int(np.clip(len(values) // 4, 1024, 1 << 17))
             fill = {"fill_time": "never"} if values.dtype != object else {}  # strings cannot do without
             options: dict[str, Any] = fill if start is None else {"fillvalue": np.nan}
@@ -41,7 +47,7 @@ class Writer:
             self._datasets[name] = dataset
         start = len(dataset) if start is None else start
         dataset.resize((start + len(values),))
-        dataset[start:] = values
+        dataset[start:] = values.astype(dataset.dtype, copy=False)
 
     def append_offsets(self, name: str, offsets: Array) -> None:
         """Continue a dataset of offsets with those of a chunk, which start from 0."""
@@ -51,7 +57,8 @@ class Writer:
         self._detector = events.detector.shared_with(self._detector or events.detector)
         columns = {f"events/{name}": values for name, values in events.info.items()}
         if "file" in events.info:
-            indices = [self._origins.setdefault(name, len(self._origins)) for name in events.info["file"]]
+            names = {name: public_name(name) for name in set(events.info["file"])}
+            indices = [self._origins.setdefault(names[name], len(self._origins)) for name in events.info["file"]]
             columns["events/file"] = np.array(indices, np.int32)
         if events.truth:
             columns |= {"truth/is_lc": events.truth.is_lc.astype(np.uint8), "truth/share": events.truth.share}
@@ -83,7 +90,7 @@ class Writer:
 def writing(path: Path, recipe: dict[str, Any], why_no_truth: str | None) -> Iterator[Writer]:
     file = h5py.File(path, "w", locking=False, rdcc_nbytes=0)
     try:
-        file.attrs.update(recipe=json.dumps(recipe), why_no_truth=why_no_truth or "")
+        file.attrs.update(recipe=json.dumps(recipe), why_no_truth=redacted(why_no_truth or ""))
         writer = Writer(file)
         yield writer
         writer.finish()
@@ -98,7 +105,7 @@ def writing(path: Path, recipe: dict[str, Any], why_no_truth: str | None) -> Ite
         raise
 
 
-class ConvertedFile(EventFile):
+class ConvertedFile(CheckedFile):
     layout_name = "converted HDF5"
     truth_origin = "stored at conversion"
 
@@ -139,11 +146,9 @@ class ConvertedFile(EventFile):
     def _names(self, group: str) -> list[str]:
         return [name for parent, _, name in (path.rpartition("/") for path in self._stored) if parent == group]
 
-    @property
-    def why_no_truth(self) -> str | None:
-        if not self.truth:
-            return "truth was not asked for."
-        return None if "truth/is_lc" in self._stored else f"it was converted without. {self._why_converted_without}"
+    def _truth_sources(self) -> dict[str, str | None]:
+        absent = f"it was converted without. {self._why_converted_without}"
+        return {"stored": None if "truth/is_lc" in self._stored else absent}
 
     def column(self, name: str, rows: slice) -> Array:
         with reading(self.name):
@@ -164,15 +169,13 @@ class ConvertedFile(EventFile):
         built_in = (name for name in self._names(group) if name not in ("offsets", "columns"))
         named = {name: self.column(f"{group}/columns/{name}", rows) for name in self._names(f"{group}/columns")}
         columns: dict[str, Any] = {name: self.column(f"{group}/{name}", rows) for name in built_in}
-        if not all(len(columns[name]) == offsets[-1] and np.isfinite(columns[name]).all() for name in _MOMENTA):
-            raise PileupError(f"{self.name}: momenta are missing, NaN or infinite. Convert the ROOT file again.")
         return columns | {"offsets": offsets, "columns": named}, rows
 
-    def read(self, start: int, stop: int) -> Events:
+    def _decode(self, start: int, stop: int, truth_from: str | None, generated: bool) -> Events:
         columns, rows = self._particles("particles", start, stop)
-        if self.why_no_truth is None:
+        if truth_from:
             columns["truth"] = Truth(self.column("truth/is_lc", rows) > 0, self.column("truth/share", rows))
-        if self.generated and "generated/offsets" in self._stored:
+        if generated and "generated/offsets" in self._stored:
             columns["generated"] = Particles(**self._particles("generated", start, stop)[0])
         info = {name: self.column(f"events/{name}", slice(start, stop)) for name in sorted(self.event_columns)}
         if "file" in info:
