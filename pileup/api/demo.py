@@ -23,8 +23,4 @@ def demo(out: PathLike, *, overwrite: bool = False) -> dict[str, Any]:
             log.info("Training %s at PU10, for PU140.", method)
             models[method] = train(source, target, folder / method, method=method, model="sage", balanced=True)
         log.info("Evaluating at PU140.")
-        figures = evaluate(models | {"default": "default"}, demo_file("gg_PU140"), folder / "report")
-        for path in list((folder / "report").iterdir()):
-            path.rename(folder / path.name)
-        (folder / "report").rmdir()
-    return figures
+        return evaluate(models | {"default": "default"}, demo_file("gg_PU140"), folder, overwrite=True)

@@ -74,11 +74,11 @@ def evaluate(
     }
     metrics["notes"] = _notes(metrics, source)
     if out is not None:
-        from pileup.evaluation.report import render_report
+        from pileup.evaluation.report import write_report
 
         with atomic_folder(out, overwrite) as folder:
             (folder / "metrics.json").write_text(json.dumps(metrics, indent=1, allow_nan=False) + "\n", "utf-8")
-            (folder / "report.html").write_text(render_report(metrics, comparison.example), "utf-8")
+            write_report(folder, metrics, comparison.example)
     return metrics
 
 

@@ -46,7 +46,7 @@ def evaluate(
         entries=entries,
         overwrite=overwrite,
     )
-    typer.echo(f"{summary(metrics)}\n\nWrote {out / 'report.html'} and {out / 'metrics.json'}")
+    typer.echo(f"{summary(metrics)}\n\nWrote {out / 'report.html'}, {out / 'metrics.json'} and {out / 'figures'}")
 
 
 @commands.command()

@@ -16,7 +16,6 @@ from pileup.execution.compiled import kernel
 GROUPS = 100
 REPLICAS = 200
 MIN_ENTRIES = 8  # fewer give no quantiles
-_COMMON_SHARE = 0.01  # of events
 
 Figures = dict[str, Array]
 
@@ -47,9 +46,9 @@ class Bootstrap:
         order = np.argsort(values)
         return _repeated_quantiles(values[order].astype(np.float64), group[order], self.draws, np.array(levels))
 
-    def is_common(self, count: int) -> bool:
+    def is_common(self, count: int, share: float = 0.01) -> bool:
         """Whether so many of something are enough to measure, and more than a stray background of the sample."""
-        return count >= max(MIN_ENTRIES, _COMMON_SHARE * self.n_events)
+        return count >= max(MIN_ENTRIES, share * self.n_events)
 
 
 @kernel()

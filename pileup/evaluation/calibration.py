@@ -7,6 +7,7 @@ import numpy as np
 from pileup.evaluation.profiles import Table
 from pileup.events import Array
 
+_MIN_JETS = 40  # with fewer, the parabolas would follow the jets' scatter
 _GROUPS, _GRID_POINTS = 8, 200
 
 
@@ -17,13 +18,14 @@ class JetCalibration:
         matched = np.isfinite(jets["found_pt"])
         true, found = (np.log(jets[name][matched], dtype=np.float64) for name in ("pt", "found_pt"))
         zones = jets["zone"][matched]
+        self.is_reliable = len(zones) >= _MIN_JETS
         self._curves: dict[int, tuple[Array, Array]] = {}
         for zone in np.unique(zones):
             x, y = true[zones == zone], (found - true)[zones == zone]
             groups = np.array_split(np.argsort(x), min(_GROUPS, len(x)))
             at, medians = ([_median(values[group]) for group in groups] for values in (x, y))
             with warnings.catch_warnings(action="ignore", category=np.exceptions.RankWarning):  # all of one pT
-                parabola = np.polyfit(at, medians, min(2, len(groups) - 1))
+                parabola = np.polyfit(at, medians, min(2 * self.is_reliable, len(groups) - 1))
             grid = np.linspace(true.min(), true.max(), _GRID_POINTS)
             offset = np.polyval(parabola, grid.clip(at[0], at[-1]))
             self._curves[zone] = grid + offset, offset

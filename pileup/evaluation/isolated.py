@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from pileup.events import Array, Events, Kind, Particles, Vertex
-from pileup.physics.jets import close_pairs, event_sums, four_momenta, least_of_each, weighted
+from pileup.physics.jets import close_pairs, event_sums, four_momenta, invariant_mass, least_of_each, weighted
 
 MIN_PT = 20.0  # GeV
 CONE = 0.4
 MAX_RELATIVE_ISOLATION = 0.15
 SURVEYED_EVENTS = 100
-PROBES = "dilepton", "photon"
+PROBES = {"dilepton": 0.01, "photon": 0.05}  # with the least share of events; in tt̄ a fifth of it passes by chance
+_UNDERLYING_PT = 4.0  # GeV; what the rest of the leading collision may put in any cone
 _MATCH_RADIUS = 0.2  # forward towers are this coarse
 _Z_WINDOW = 70, 110  # GeV
 _MIN_PHOTON_PROBE = 50.0  # GeV; softer isolated photons are often pileup or jets
@@ -36,14 +37,10 @@ class Isolated:
         hard = (events.pt > MIN_PT) & np.isin(events.kind, list(_TYPES)) & (events.vertex != Vertex.OC)
         candidates = events.select(hard)
         if events.generated is not None:
-            passed, core = _stand_alone(candidates, events.generated)
-            if "pdg_id" in events.generated.columns:
-                passed[passed] = np.isin(
-                    np.abs(events.generated.columns["pdg_id"][core[passed]]), list(_TYPES.values())
-                )
-            found.generated_mask[core[passed]] = True
+            passed = _mark_generated(events, candidates, events.generated, found.generated_mask)
         elif events.truth is not None:
-            passed, _ = _stand_alone(candidates, weighted(events, events.truth.share))
+            clean = weighted(events, events.truth.share)
+            passed = _partners(candidates, clean.select(_stands_alone(clean))) >= 0
         else:
             passed = _pass_isolation(candidates, events)
         found.mask[hard] = passed
@@ -59,8 +56,7 @@ class Isolated:
         kind = np.zeros(0) if objects.kind is None else objects.kind
         photon = kind == Kind.PHOTON
         leptons = objects.select(~photon)
-        px, py, pz, energy = (event_sums(leptons, row) for row in four_momenta(leptons))
-        mass = np.sqrt(np.maximum(energy**2 - px**2 - py**2 - pz**2, 0))
+        mass = invariant_mass(*(event_sums(leptons, row) for row in four_momenta(leptons)))
         is_pair = (leptons.counts == 2) & (event_sums(leptons, leptons.charge * kind[~photon]) == 0)
         is_z = is_pair & (objects.counts == 2) & (mass > _Z_WINDOW[0]) & (mass < _Z_WINDOW[1])
         is_photon = (leptons.counts == 0) & (objects.count(objects.pt > _MIN_PHOTON_PROBE) > 0)
@@ -75,14 +71,32 @@ def worth_setting_aside(events: Events) -> bool:
     return bool(np.count_nonzero(counts) > _MIN_SHARE * len(counts))
 
 
-def _stand_alone(candidates: Events, clean: Particles) -> tuple[Array, Array]:
-    """Whether each candidate is a particle of `clean` with little else around it, and the row of that particle."""
-    own, other, distance = close_pairs(candidates, clean, CONE)
-    near = distance < _MATCH_RADIUS
-    core = least_of_each(len(candidates.pt), own[near], other[near], -clean.pt[other[near]])
-    core_pt = np.append(clean.pt, 0)[core]
-    around = np.bincount(own, clean.pt[other], len(core)) - core_pt
-    return (np.abs(candidates.pt - core_pt) < core_pt / 2) & (around < MAX_RELATIVE_ISOLATION * core_pt), core
+def _stands_alone(clean: Particles) -> Array:
+    """Which particles of an event without pileup are hard, and have little else around them."""
+    alone = clean.pt > MIN_PT / 2
+    own, other, _ = close_pairs(clean.select(alone), clean, CONE)
+    around = np.bincount(own, clean.pt[other], np.count_nonzero(alone)) - clean.pt[alone]
+    alone[alone] = around < MAX_RELATIVE_ISOLATION * clean.pt[alone] + _UNDERLYING_PT
+    return alone
+
+
+def _partners(particles: Particles, others: Particles) -> Array:
+    """The row of the nearest of `others` with a like direction and pT, or -1."""
+    own, other, distance = close_pairs(particles, others, _MATCH_RADIUS)
+    alike = np.abs(np.log2(particles.pt[own] / others.pt[other])) < 1
+    return least_of_each(len(particles.pt), own[alike], other[alike], distance[alike])
+
+
+def _mark_generated(events: Events, candidates: Events, generated: Particles, mask: Array) -> Array:
+    """Which candidates are isolated generator particles. Mark those in `mask`, and any that the detector missed."""
+    alone = _stands_alone(generated)
+    if "pdg_id" in generated.columns:
+        alone &= np.isin(np.abs(generated.columns["pdg_id"]), list(_TYPES.values()))
+    objects, rows = generated.select(alone), np.flatnonzero(alone)
+    partner = _partners(candidates, objects)
+    mask[rows[partner[partner >= 0]]] = True
+    mask[rows[(objects.pt > MIN_PT) & (_partners(objects, events.select(events.pt > MIN_PT / 2)) < 0)]] = True
+    return partner >= 0
 
 
 def _pass_isolation(candidates: Events, events: Events) -> Array:

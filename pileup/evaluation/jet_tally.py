@@ -13,14 +13,17 @@ from pileup.evaluation.quantities import MIN_RECOIL, commonest_probe, measure
 from pileup.evaluation.residuals import References, Residuals
 from pileup.events import Particles
 
-_RECOIL = "recoil_parallel", "recoil_perpendicular"
 RESOLUTIONS = {
     "central": ("jet_pt", "jet_pt_calibrated", "jet_mass", "constituents", "met"),
     "forward": ("jet_pt", "jet_pt_calibrated", "jet_mass"),
     "wide": ("jet_pt", "jet_mass", "soft_drop_mass", "constituents"),
-    "full": ("met", *_RECOIL),
+    "full": ("met", "recoil_error", "recoil_parallel", "recoil_perpendicular"),
 }
-_COMPANIONS = {"jet_pt_calibrated": ("purity", "pileup_jets")}  # measured at the same setting
+# Measured at another's setting. Few events have a boson, and a scan would fit the noise of their widths.
+_COMPANIONS = {
+    "jet_pt_calibrated": ("purity", "pileup_jets"),
+    "recoil_error": ("recoil_parallel", "recoil_perpendicular"),
+}
 _MIN_RECOILING_SHARE = 1 / 3  # of events; with fewer, the hadrons have nothing to recoil against
 
 
@@ -60,8 +63,9 @@ class JetTally:
     def probe(self, bootstrap: Bootstrap) -> tuple[str, int] | None:
         """What the recoil is measured against and in how many events, if enough have a dilepton or photon."""
         probes = np.concatenate([part.events["probe"] for part in self._parts["boson", "central"][0]])
-        events = int(np.sum(probes == commonest_probe(probes)))
-        return (PROBES[commonest_probe(probes)], events) if bootstrap.is_common(events) else None
+        index = commonest_probe(probes)
+        (kind, share), events = list(PROBES.items())[index], int(np.sum(probes == index))
+        return (kind, events) if bootstrap.is_common(events, share) else None
 
     def measurements(self, bootstrap: Bootstrap, references: Sequence[str]) -> Iterator[Measurement]:
         for reference in references:
@@ -80,7 +84,9 @@ class JetTally:
     def _wanted(self, reference: str, regions: set[str]) -> dict[str, tuple[str, ...]]:
         wanted = {region: names for region, names in RESOLUTIONS.items() if region in regions and reference != "boson"}
         if "forward" in regions:
-            wanted["full"] = _RECOIL if reference == "boson" else ("met", *(_RECOIL if self._has_recoil() else ()))
+            wanted["full"] = ("met",) * (reference != "boson") + ("recoil_error",) * (
+                reference == "boson" or self._has_recoil()
+            )
         return wanted
 
     def _has_recoil(self) -> bool:

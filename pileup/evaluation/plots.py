@@ -1,113 +1,129 @@
-"""The report's panels, each drawn from the contents of metrics.json."""
+"""Figures of distributions, of classification and of one event."""
 
-from itertools import cycle
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
+from pileup.evaluation.canvas import Canvas, log_axis
+from pileup.evaluation.display import classes, draw_event
+from pileup.evaluation.row_styles import Path, Series, series
 from pileup.evaluation.tables import Metrics, dig, marked
+from pileup.events import Array, Events, Weights
 
-_MODEL_COLOURS = ("#e42536", "#3f90da", "#2ca25f", "#832db6", "#e76300", "#00a5b5", "#d962b0")
-_BASELINE_STYLES = {
-    "puppi-tuned": ("#111111", "s", "-"),
-    "puppi": ("#717581", "D", "--"),
-    "cms-puppi": ("#a96b59", "P", "--"),
-    "puppi-nolep": ("#717581", "d", ":"),
-    "cms-puppi-nolep": ("#a96b59", "X", ":"),
-    "chs-area": ("#b9ac70", "<", "-"),
-    "softkiller": ("#f8a81b", "^", "--"),
-    "chs": ("#b9ac70", "v", "--"),
-    "truth": ("#7fb8c2", "x", ":"),
-}
-_VARIABLES = {"pt": "pT [GeV]", "eta": "|η|", "pileup": "Pileup collisions, from tracks"}
+_REFERENCE: dict[str, Any] = {"color": "#d9dde2", "label": "reference"}
 
 
-class Plotter:
-    """Each method draws one panel, and draws nothing if the metrics lack what it shows."""
-
-    def __init__(self, metrics: Metrics) -> None:
-        self.rows = metrics["rows"]
-        colours = cycle(_MODEL_COLOURS)
-        self.styles: dict[str, dict[str, Any]] = {}
-        for label, row in self.rows.items():
-            colour, marker, line = (next(colours), "o", "-") if row["kind"] == "model" else _BASELINE_STYLES[label]
-            self.styles[label] = {"color": colour, "marker": marker, "linestyle": line, "label": marked(label, row)}
-            self.styles[label]["zorder"] = 4 if row["kind"] == "model" else 3
-
-    def _found(self, *path: str) -> list[tuple[dict[str, Any], Any]]:
-        """Each row's style and entry at `path`. The truth is left out where it is perfect by definition."""
-        trivial = "truth" if "generator" not in path else None
-        entries = {label: dig(row, *path) for label, row in self.rows.items() if label != trivial}
-        return [(self.styles[label], entry) for label, entry in entries.items() if entry]
-
-    def ratios(self, ax: Axes, reference: str, title: str) -> None:
-        names = {"jet_pt": "Jet pT", "jet_mass": "Jet mass", "met": "MET"}
-        found = self._found("tuned_puppi_ratio", reference, "central")
-        found = [(style, block) for style, block in found if style is not self.styles["puppi-tuned"]]  # the line at 1
-        for position, (style, block) in enumerate(found):
-            value, error = (np.array([block[name][key] for name in names], float) for key in ("value", "error"))
-            x = np.arange(len(names)) + 0.8 * ((position + 0.5) / len(found) - 0.5)
-            bars = {"color": style["color"], "label": style["label"], "error_kw": {"linewidth": 1}}
-            ax.bar(x, value, 0.8 / len(found), yerr=error, **bars)
-        ax.axhline(1, color="#111111", linewidth=1.2)
-        ax.set_xticks(range(len(names)), list(names.values()))
-        ax.set(title=title, ylabel="Gain in resolution over tuned PUPPI")
-
-    def profile(self, ax: Axes, paths: list[tuple[str, ...]], variable: str, name: str, title: str) -> None:
-        """One figure against a variable; several `paths` continue one another. A name with % scales to percent."""
-        scale = 100 if "%" in name else 1
-        for path in paths:
-            for style, points in self._found(*path, f"by_{variable}"):
-                x, y, error = (np.array([point[key] for point in points], float) for key in ("mean", "value", "error"))
-                if len(x) < 2:  # one point says no more than the table
-                    continue
-                ax.plot(x, scale * y, markersize=4.5, linewidth=1.4, **style)
-                ax.vlines(x, scale * (y - error), scale * (y + error), color=style["color"], linewidth=1)
-        if variable == "pt" and paths[0][0] == "neutrals":
-            _log_axis(ax, "x", [0.5, 1, 2, 5, 10, 20, 50])
-        ax.set(xlabel=_VARIABLES[variable], ylabel=name, title=title)
-
-    def roc(self, ax: Axes, region: str) -> None:
-        for style, curve in self._found("neutrals", region, "roc"):
-            if len(curve["lc_kept"]) > 2:
-                ax.plot(curve["lc_kept"], curve["oc_kept"], linewidth=1.6, markersize=0, **style)
-        _log_axis(ax, "y", [0.001, 0.01, 0.1, 1])
-        ax.set(
-            xlabel="LC neutrals kept", ylabel="OC neutrals kept", xlim=(0, 1), ylim=(5e-4, 1), title=f"ROC, {region}"
-        )
-
-    def calibration(self, ax: Axes, output: str, truth: str) -> None:
-        for style, curve in self._found("neutrals", "central", f"{output}_calibration"):
-            enough = np.array(curve["entries"]) >= 10
-            points = (np.array(curve[key])[enough] for key in ("predicted", "true"))
-            ax.plot(*points, markersize=4, linewidth=1.2, **style)
-        ax.axline((0, 0), slope=1, color="#cccccc", linewidth=1, zorder=1)
-        ax.set(xlabel=output.capitalize(), ylabel=truth, xlim=(0, 1), ylim=(0, 1), title=f"Calibration of the {output}")
-
-    def scores(self, ax: Axes, label: str) -> None:
-        """Central neutrals by class if there is truth, and the model's own source and target."""
-        row = self.rows[label]
-        neutrals = row["neutrals"]["central"]
-        histograms: list[tuple[Any, str, dict[str, Any]]] = [
-            (dig(neutrals, "score_histogram_by_class", "oc"), "OC", {"color": "#ffa90e", "fill": True, "alpha": 0.4}),
-            (dig(neutrals, "score_histogram_by_class", "lc"), "LC", {"color": "#bd1f01", "linewidth": 2.2}),
-            (neutrals["score_histogram"], "all, these events", {"color": "#111111", "linewidth": 1.5}),
-        ]
-        for domain, colour in ("source", "#3f90da"), ("target", "#2ca25f"):
-            counts = dig(row, "provenance", f"{domain}_summary", "score_histogram")
-            histograms.append((counts, f"all, its {domain}", {"color": colour, "linewidth": 1.5, "linestyle": "--"}))
-        for counts, name, style in histograms:
-            if counts and sum(counts):
-                ax.stairs(np.divide(counts, sum(counts)), np.linspace(0, 1, len(counts) + 1), label=name, **style)
-        _log_axis(ax, "y", [0.001, 0.01, 0.1, 1])
-        ax.set(xlabel="Score", ylabel="Share of neutrals", xlim=(0, 1), ylim=(2e-4, 1.5), title=marked(label, row))
+def _plain(rows: list[Series]) -> list[Series]:
+    return [each._replace(style=each.style | {"marker": "", "linewidth": 1.4}) for each in rows]
 
 
-def _log_axis(ax: Axes, which: str, ticks: list[float]) -> None:
-    ax.set(**{f"{which}scale": "log"})
-    axis = getattr(ax, f"{which}axis")
-    limits = axis.get_view_interval().copy()
-    axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
-    ax.minorticks_off()
-    ax.set(**{f"{which}lim": limits})
+def _density(histogram: dict[str, Any]) -> tuple[Array, Array]:
+    edges = np.array(histogram["edges"])
+    return np.array(histogram["counts"]) / histogram["entries"] / np.diff(edges), edges
+
+
+def _steps(ax: Any, values: Array, edges: Array, style: dict[str, Any]) -> None:
+    ax.plot(np.repeat(edges, 2)[1:-1], np.repeat(values, 2), **style)
+
+
+def distribution(
+    metrics: Metrics, path: Path, name: str, title: str, without: Collection[str] = (), log: bool = False
+) -> Canvas | None:
+    """Each row's histogram. A spectrum is set against the reference's, with their ratio below."""
+    if not (rows := _plain(series(metrics, path, without))):
+        return None
+    reference = dig(rows[0].row, *path[:-1], f"reference_{path[-1]}")
+    handles = [*(each.handle for each in rows), *[Patch(**_REFERENCE)] * bool(reference)]
+    canvas = Canvas(handles, title, [2.6, 1] if reference else [1])
+    ax, curves = canvas.panels[0], [_density(dig(each.row, *path)) for each in rows]
+    for each, curve in zip(rows, curves, strict=True):
+        _steps(ax, *curve, each.style)
+    if reference:
+        true, edges = _density(reference)
+        ax.stairs(true, edges, fill=True, **_REFERENCE)
+        counts, below = np.array(reference["counts"]), canvas.panels[1]
+        enough = np.where(counts >= 5, counts, np.nan)
+        below.stairs(1 + enough**-0.5, edges, baseline=1 - enough**-0.5, fill=True, **_REFERENCE)
+        for each, (values, _) in zip(rows, curves, strict=True):
+            _steps(below, values / (true * enough / counts.clip(min=1)), edges, each.style)
+        below.set_ylim(0, 2.3)
+        canvas.label(below, name, "Row / ref.", small=True)
+    low, high = (
+        np.median([edges[end] for _, edges in curves]) for end in (0, -1)
+    )  # one wide row may not set the range
+    top = max(ax.dataLim.y1, 1e-9)
+    log_axis(ax, "y", top / 2000, 2 * top) if log else ax.set_ylim(0, 1.08 * top)
+    for panel in canvas.panels:
+        panel.set_xlim(low, high)
+    canvas.label(ax, "" if reference else name, "Probability density")
+    return canvas
+
+
+def roc(metrics: Metrics, region: str) -> Canvas | None:
+    path = "neutrals", region, "roc"
+    if not (rows := [each for each in _plain(series(metrics, path)) if len(dig(each.row, *path, "lc_kept")) > 2]):
+        return None
+    canvas = Canvas([each.handle for each in rows], f"{region.capitalize()} neutrals")
+    [ax] = canvas.panels
+    for _, row, style in rows:
+        ax.plot(dig(row, *path, "lc_kept"), dig(row, *path, "oc_kept"), **style)
+    log_axis(ax, "y", 5e-4, 1)
+    ax.set_xlim(0, 1)
+    canvas.label(ax, "LC neutrals kept", "OC neutrals kept")
+    return canvas
+
+
+def calibration(metrics: Metrics, output: str, truth: str) -> Canvas | None:
+    path = "neutrals", "central", f"{output}_calibration"
+    if not (rows := series(metrics, path, without=["puppi-nolep"])):
+        return None
+    canvas = Canvas([each.handle for each in rows], "Central neutrals")
+    [ax] = canvas.panels
+    for _, row, style in rows:
+        entries, predicted, true = (np.array(dig(row, *path, key)) for key in ("entries", "predicted", "true"))
+        ax.plot(predicted[entries >= 10], true[entries >= 10], **style)
+    ax.plot([0, 1], [0, 1], color="#bbbbbb", linewidth=0.8, zorder=1)
+    ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+    canvas.label(ax, output.capitalize(), truth)
+    return canvas
+
+
+def scores(metrics: Metrics, label: str) -> Canvas | None:
+    """Central neutrals by class if there is truth, and the model's own source and target."""
+    row = metrics["rows"][label]
+    neutrals = row["neutrals"]["central"]
+    histograms: list[tuple[Any, dict[str, Any]]] = [
+        (dig(neutrals, "score_histogram_by_class", "oc"), {"label": "OC", "color": "#ffa90e"}),
+        (dig(neutrals, "score_histogram_by_class", "lc"), {"label": "LC", "color": "#bd1f01"}),
+        (neutrals["score_histogram"], {"label": "all, these events", "color": "#111111"}),
+    ]
+    for domain, colour in ("source", "#3f90da"), ("target", "#2ca25f"):
+        counts = dig(row, "provenance", f"{domain}_summary", "score_histogram")
+        histograms.append((counts, {"label": f"all, its {domain}", "color": colour, "linestyle": "--"}))
+    if not (histograms := [(counts, style) for counts, style in histograms if counts and sum(counts)]):
+        return None
+    canvas = Canvas([Line2D([], [], **style) for _, style in histograms])
+    [ax] = canvas.panels
+    for counts, style in histograms:
+        _steps(ax, np.divide(counts, sum(counts)), np.linspace(0, 1, len(counts) + 1), style | {"linewidth": 1.5})
+    log_axis(ax, "y", 2e-4, 1.5)
+    ax.set_xlim(0, 1)
+    ax.set_title(f"Central neutrals, {marked(label, row)}", parse_math=False, color="#555555")
+    canvas.label(ax, "Score", "Share of neutrals")
+    return canvas
+
+
+def event(metrics: Metrics, events: Events, weights: Mapping[str, Weights], label: str) -> Canvas:
+    """One event with all its particles and as a row weights them, beside PUPPI and the truth."""
+    rows = [each for each in dict.fromkeys((label, "puppi", "truth", "softkiller", "chs")) if each in weights]
+    legend = [Line2D([], [], color=colour, marker="o", linestyle="", label=name) for name, _, colour in classes(events)]
+    canvas = Canvas(legend, heights=(1, 1), columns=2, wide=True)
+    for index, (ax, each) in enumerate(zip(canvas.panels, [None, *rows], strict=False)):
+        draw_event(ax, events, 0, weights.get(each or ""), scale=0.5)
+        title = marked(each, metrics["rows"][each]) if each else "All particles"
+        ax.text(0.02, 0.95, title, transform=ax.transAxes, va="top", bbox={"facecolor": "white", "linewidth": 0.5})
+        canvas.label(ax, r"$\eta$" * (index >= 2), r"$\phi$" * (index % 2 == 0), small=True)
+    return canvas

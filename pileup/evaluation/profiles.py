@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pileup.evaluation.bins import ETA_EDGES, PILEUP_EDGES, PT_EDGES, describe_bin, even_edges, merged_bins
+from pileup.evaluation.bins import JET_ETA_EDGES, PILEUP_EDGES, PT_EDGES, describe_bin, even_edges, merged_bins
 from pileup.evaluation.bootstrap import Bootstrap, Figures, estimates, number
 from pileup.events import Array
 
 Table = dict[str, Array]  # columns of one length, `group` for the bootstrap among them
 
-_EDGES = {"pt": PT_EDGES, "eta": ETA_EDGES, "pileup": PILEUP_EDGES}
+_EDGES = {"pt": PT_EDGES, "eta": JET_ETA_EDGES, "pileup": PILEUP_EDGES}
 
 
 class Point(NamedTuple):
@@ -38,7 +38,7 @@ def profile(
     points = []
     for variable, edges in _EDGES.items():
         if variable in table:
-            for start, stop in merged_bins(np.histogram((binned_like or table)[variable], edges)[0]):
+            for start, stop in merged_bins(np.histogram((binned_like or table)[variable], edges)[0], variable):
                 rows = rows_of(table, (table[variable] >= edges[start]) & (table[variable] < edges[stop]))
                 place = describe_bin(edges[start], edges[stop], rows[variable].sum() / len(rows[variable]))
                 points.append(Point(variable, place, figures(rows, bootstrap)))

@@ -40,8 +40,9 @@ def _ratios(column: str, least: float, residuals: Residuals) -> Table:
 
 
 def _calibrated_ratios(residuals: Residuals) -> Table:
-    jets = residuals.jets
-    return jets | {"value": residuals.calibration(jets["found_pt"], jets["zone"]) / jets["pt"]}
+    jets, calibration = residuals.jets, residuals.calibration
+    pt = calibration(jets["found_pt"], jets["zone"])
+    return jets | {"efficient": pt > _MIN_EFFICIENT_PT, "value": pt / jets["pt"] * (calibration.is_reliable or np.nan)}
 
 
 def _ratio_figures(name: str, jets: Table, bootstrap: Bootstrap) -> Figures:
@@ -50,7 +51,7 @@ def _ratio_figures(name: str, jets: Table, bootstrap: Bootstrap) -> Figures:
     if name == "jet_pt":
         figures["matched"] = bootstrap.mean(jets["group"], np.isfinite(jets["value"]))
     if name == "jet_pt_calibrated":
-        figures["efficiency"] = bootstrap.mean(jets["group"], jets["value"] * jets["pt"] > _MIN_EFFICIENT_PT)
+        figures["efficiency"] = bootstrap.mean(jets["group"], jets["efficient"])
     return figures
 
 
@@ -99,18 +100,27 @@ def commonest_probe(probes: Array) -> int:
     return int(np.argmax(np.bincount(probes[probes >= 0], minlength=len(PROBES))))
 
 
-def _recoil(direction: str, residuals: Residuals) -> Table:
+def _recoil(residuals: Residuals) -> Table:
     events = residuals.events | {"pt": np.abs(residuals.events["reference"])}
     chosen = events["probe"] == commonest_probe(events["probe"]) if "probe" in events else events["pt"] > MIN_RECOIL
     events = rows_of(events, chosen)
     response = _response(events, Bootstrap(1, replicas=0))[0]
-    residual = (events["momentum"] / events["reference"] / response - 1) * events["pt"]  # real along the reference
-    return events | {"value": residual.real if direction == "parallel" else residual.imag}
+    return events | {"residual": (events["momentum"] / events["reference"] / response - 1) * events["pt"]}
 
 
-def _recoil_figures(name: str, events: Table, bootstrap: Bootstrap) -> Figures:
-    _, width = _median_and_width(bootstrap, events["group"], events["value"])
-    return {name: width, name.replace("_parallel", "") + "_response": _response(events, bootstrap)}
+def _recoil_part(part: Callable[[Array], Array], residuals: Residuals) -> Table:
+    """The residual is real along the reference, and imaginary across it."""
+    events = _recoil(residuals)
+    return events | {"value": part(events["residual"])}
+
+
+def _recoil_width(name: str, events: Table, bootstrap: Bootstrap) -> Figures:
+    return {name: _median_and_width(bootstrap, events["group"], events["value"])[1]}
+
+
+def _recoil_error(events: Table, bootstrap: Bootstrap) -> Figures:
+    error = bootstrap.mean(events["group"], np.abs(events["residual"]))
+    return {"recoil_error": error, "recoil_response": _response(events, bootstrap)}
 
 
 QUANTITIES = {
@@ -122,9 +132,9 @@ QUANTITIES = {
     "purity": Quantity(_hard_jets, partial(_mean, "purity", "real")),
     "pileup_jets": Quantity(_pileup_jets, partial(_mean, "pileup_jets", "pileup_jets")),
     "met": Quantity(_missing_momentum, _met_figures),
-} | {
-    f"recoil_{direction}": Quantity(partial(_recoil, direction), partial(_recoil_figures, f"recoil_{direction}"))
-    for direction in ("parallel", "perpendicular")
+    "recoil_error": Quantity(_recoil, _recoil_error),
+    "recoil_parallel": Quantity(partial(_recoil_part, np.real), partial(_recoil_width, "recoil_parallel")),
+    "recoil_perpendicular": Quantity(partial(_recoil_part, np.imag), partial(_recoil_width, "recoil_perpendicular")),
 }
 
 

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pileup.evaluation.bins import ETA_EDGES, PARTICLE_PT_EDGES, PILEUP_EDGES, describe_bin, merged_bins
+from pileup.evaluation.bins import PARTICLE_ETA_EDGES, PARTICLE_PT_EDGES, PILEUP_EDGES, describe_bin, merged_bins
 from pileup.evaluation.bootstrap import GROUPS, Bootstrap, estimates, number
 from pileup.evaluation.classification import CALIBRATION_BINS, SCORE_FLOOR, calibration_bin, figures_from_counts
 from pileup.evaluation.profiles import Table
@@ -12,7 +12,7 @@ from pileup.events import MIN_SCORED_PT, Array, Events, Weights
 
 _MAX_LOGIT = np.log(1 / SCORE_FLOOR - 1)
 _FINE_BINS, _PROFILE_BINS = 8192, 512  # equal in the score's logit
-_PROFILES = {"pt": PARTICLE_PT_EDGES, "eta": ETA_EDGES, "pileup": PILEUP_EDGES}
+_PROFILES = {"pt": PARTICLE_PT_EDGES, "eta": PARTICLE_ETA_EDGES, "pileup": PILEUP_EDGES}
 
 
 class Neutrals(NamedTuple):
@@ -102,7 +102,7 @@ class ScoreTally:
         for name, edges in _PROFILES.items():
             histogram = self.profiles[name]
             by_class = histogram.counts.sum(axis=(1, 3))
-            for start, stop in merged_bins(by_class.min(axis=1)):
+            for start, stop in merged_bins(by_class.min(axis=1), name):
                 mean = self.variable_sums[name][start:stop].sum() / by_class[start:stop].sum()
                 place = describe_bin(edges[start], edges[stop], mean)
                 for figure, estimate in histogram.figures(slice(start, stop), bootstrap, balanced).items():

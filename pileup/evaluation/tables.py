@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 Metrics = dict[str, Any]
 
-REFERENCES = {"pileup_free": "the pileup-free event", "generator": "generator particles"}
+REFERENCES = {"generator": "generator particles", "pileup_free": "the pileup-free event"}
 MARK = "†"
 
 
@@ -81,54 +81,113 @@ def classification(metrics: Metrics, region: str, brief: bool = False) -> Table 
     return _table(metrics, f"{region.capitalize()} neutrals above 0.5 GeV", columns)
 
 
-def ratios(metrics: Metrics) -> Table | None:
-    figures = [("jet pT", "jet_pt"), ("mass", "jet_mass"), ("MET", "met")]
+def jet_references(metrics: Metrics) -> list[str]:
+    """Those that the events have, the headline's first."""
+    return [name for name in REFERENCES if name in metrics["data"]["references"]]
+
+
+class _Block(NamedTuple):
+    """Makes the columns of one reference and region."""
+
+    reference: str
+    region: str
+
+    def plain(self, heading: str, figure: str, digits: int = 2, best: int = 0) -> Column:
+        return Column(heading, ("physics", *self, figure), digits, best=best)
+
+    def percent(self, heading: str, figure: str, best: int = 0) -> Column:
+        return Column(f"{heading} [%]", ("physics", *self, figure), 1, 100, best)
+
+    def with_bias(self, heading: str, figure: str) -> list[Column]:
+        return [self.percent(heading, figure, -1), self.percent("bias", f"{figure}_bias")]
+
+    def with_response(self, heading: str, figure: str, response: str) -> list[Column]:
+        return [self.plain(f"{heading} [GeV]", figure, 1, -1), self.plain("response", response)]
+
+    def gain(self, figure: str, heading: str = "PUPPI / row") -> Column:
+        return Column(heading, ("tuned_puppi_ratio", *self, figure), 2, best=1)
+
+
+def ratios(metrics: Metrics, reference: str) -> Table | None:
+    block = _Block(reference, "central")
+    names = {"jet_pt_calibrated": "calibrated jet pT", "jet_mass": "jet mass", "met": "MET"}
+    columns = [*map(block.gain, names, names.values()), block.plain("at a MET response of", "met_response")]
+    title = f"Tuned PUPPI's central resolution over each row's, against {REFERENCES[reference]}; above 1 beats PUPPI"
+    return _table(metrics, title, columns)
+
+
+def overview(metrics: Metrics, reference: str) -> Table | None:
+    block = _Block(reference, "central")
+    columns = [*block.with_bias("raw pT", "jet_pt"), block.percent("calibrated", "jet_pt_calibrated", -1)]
+    columns += [block.percent("mass", "jet_mass", -1), *block.with_response("MET", "met", "met_response")]
+    return _table(metrics, f"Central resolution, against {REFERENCES[reference]}", columns)
+
+
+def jet_pt(metrics: Metrics, reference: str, region: str) -> Table | None:
+    block = _Block(reference, region)
+    columns = [*block.with_bias("raw", "jet_pt"), block.gain("jet_pt")]
+    columns += [*block.with_bias("calibrated", "jet_pt_calibrated"), block.gain("jet_pt_calibrated")]
+    return _table(metrics, f"pT resolution of {region} jets, against {REFERENCES[reference]}", columns)
+
+
+def jet_finding(metrics: Metrics, reference: str) -> Table | None:
+    columns = []
+    for region in "central", "forward":
+        block = _Block(reference, region)
+        columns += [block.percent(f"{region} efficiency", "efficiency", 1), block.percent("purity", "purity", 1)]
+        columns.append(block.plain("pileup jets / event", "pileup_jets", best=-1))
+    return _table(metrics, f"Finding jets, against {REFERENCES[reference]}", columns)
+
+
+def substructure(metrics: Metrics, reference: str, region: str) -> Table | None:
+    block, names = _Block(reference, region), {"jet_mass": "mass", "constituents": "constituents"}
+    if region == "wide":
+        names = {"jet_pt": "raw pT", "soft_drop_mass": "soft-drop mass", "constituents": "constituents"}
     columns = [
-        Column(heading + suffix, ("tuned_puppi_ratio", reference, "central", name), 2, best=1)
-        for reference, suffix in (("pileup_free", ""), ("generator", " (gen)"))
-        for heading, name in figures
+        column for figure, name in names.items() for column in (*block.with_bias(name, figure), block.gain(figure))
     ]
-    return _table(metrics, "Tuned PUPPI's central resolution over each row's; above 1 beats PUPPI", columns)
+    return _table(metrics, f"Resolution of R = {0.8 if region == 'wide' else 0.4} jets in the tracker", columns)
 
 
-def _jet_columns(block: tuple[str, ...], brief: bool) -> list[Column]:
+def met(metrics: Metrics, reference: str) -> Table | None:
+    columns = []
+    for region, name in ("central", "in the tracker"), ("full", "full acceptance"):
+        block = _Block(reference, region)
+        columns += [*block.with_response(name, "met", "met_response"), block.gain("met")]
+    return _table(metrics, f"MET resolution, against {REFERENCES[reference]}", columns)
+
+
+def recoil(metrics: Metrics, reference: str) -> Table | None:
+    block, boson = _Block(reference, "full"), metrics["data"]["boson"]
+    columns = [block.plain("response", "recoil_response")]
+    for heading, figure in ("u∥", "recoil_parallel"), ("u⊥", "recoil_perpendicular"):
+        columns += [block.plain(f"{heading} [GeV]", figure, 1, -1), block.gain(figure)]
+    against = REFERENCES.get(reference) or f"the {boson['kind']} in {boson['events']} events"
+    return _table(metrics, f"Recoil resolution, against {against}", columns)
+
+
+def isolation(metrics: Metrics, kind: str) -> Table | None:
     columns = [
-        Column("jet pT [%]", (*block, "jet_pt"), 1, 100, -1),
-        Column("pT bias [%]", (*block, "jet_pt_bias"), 1, 100),
-        Column("mass [%]", (*block, "jet_mass"), 1, 100, -1),
-        Column("mass bias [%]", (*block, "jet_mass_bias"), 1, 100),
-        Column("MET [GeV]", (*block, "met"), 1, best=-1),
+        Column("mean [GeV]", ("isolation", kind, "neutral_pt"), 2),
+        Column("RMS error [GeV]", ("isolation", kind, "rms_error"), 2, best=-1),
+        Column("efficiency [%]", ("isolation", kind, "efficiency"), 1, 100),
     ]
-    counts = [Column("matched [%]", (*block, "matched"), 1, 100), Column("pileup jets", (*block, "pileup_jets"), 2)]
-    return columns if brief else columns + counts
-
-
-def jets(metrics: Metrics, reference: str, region: str, brief: bool = False) -> Table | None:
-    columns = _jet_columns(("physics", reference, region), brief)
-    if region == "forward":
-        columns.append(Column("pT: PUPPI / row", ("tuned_puppi_ratio", reference, region, "jet_pt"), 2, best=1))
-    return _table(metrics, f"{region.capitalize()} resolution and bias, against {REFERENCES[reference]}", columns)
-
-
-def full_acceptance(metrics: Metrics, reference: str) -> Table | None:
-    block = ("physics", reference, "full")
-    columns = [
-        Column("MET [GeV]", (*block, "met"), 1, best=-1),
-        Column("MET: PUPPI / row", ("tuned_puppi_ratio", reference, "full", "met"), 2, best=1),
-        Column("recoil response", (*block, "recoil_response")),
-        Column("parallel [GeV]", (*block, "recoil_parallel"), 1, best=-1),
-        Column("perpendicular [GeV]", (*block, "recoil_perpendicular"), 1, best=-1),
-    ]
-    return _table(metrics, f"Full-acceptance MET, against {REFERENCES[reference]}", columns)
+    return _table(metrics, f"Neutral pT around isolated {kind}", columns)
 
 
 def summary(metrics: Metrics) -> str:
     """What the terminal shows."""
-    central = [
-        jets(metrics, reference, "central", brief=True)
-        for reference in metrics["data"]["references"][:1]
-        if reference in REFERENCES
-    ]
-    tables = [classification(metrics, "central", brief=True), *central, ratios(metrics)]
-    heading = f"{metrics['data']['events']} events, about {metrics['data']['pileup_level']:.0f} pileup collisions each"
-    return "\n\n".join(str(part) for part in (heading, *tables, "\n".join(metrics["notes"])) if part)
+    data, references = metrics["data"], jet_references(metrics)
+    tables = [classification(metrics, "central", brief=True), *(overview(metrics, each) for each in references[:1])]
+    tables += [ratios(metrics, each) for each in references[::-1]]
+    tables += [recoil(metrics, "boson")] if data["boson"] else []
+    return "\n\n".join(
+        str(part)
+        for part in (f"{data['events']} events, {pileup_level(metrics)}", *tables, "\n".join(metrics["notes"]))
+        if part
+    )
+
+
+def pileup_level(metrics: Metrics) -> str:
+    counted = "vertices" if metrics["data"]["pileup_from"] == "vertices" else "pileup collisions"
+    return f"about {metrics['data']['pileup_level']:.0f} {counted} each"

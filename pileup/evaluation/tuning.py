@@ -104,6 +104,8 @@ def _best(name: str, candidates: list[Residuals], is_forward: bool = False) -> i
 
     resolution = values(name, name)
     allowed = resolution >= 0
+    if name == "jet_pt_calibrated" and not allowed.any():  # too few jets, yet efficiency and purity need a setting
+        return _best("jet_pt", candidates, is_forward)
     if is_forward and allowed.any():  # with no tracks, resolution can be bought by keeping pileup or by losing jets
         rate, matched = values("pileup_jets", "pileup_jets"), values("jet_pt", "matched")
         allowed &= rate <= max(MAX_FORWARD_PILEUP_JETS, rate[allowed].min())

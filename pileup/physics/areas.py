@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from pileup.events import Array, Particles
-from pileup.physics.jets import Clustering, Jets, event_sums, four_momenta
+from pileup.physics.jets import Clustering, Jets, event_sums
 
 _CELLS = 2, 2, 12  # in each band of |η|: by side, ring and φ
 _GHOSTS_PER_RADIUS = 2.5
@@ -45,7 +45,7 @@ def _ghosts(edges: Array, spacing: float) -> tuple[Array, Array, float]:
 
 
 def subtracted_jets(particles: Particles, edges: Array, radius: float, min_pt: float) -> tuple[Jets, Particles]:
-    """The jets that stay above `min_pt` after subtraction, and their constituents.
+    """The jets that stay above `min_pt` after subtraction, and their constituents. As in CMS, it scales a jet.
 
     Ghosts are clustered along to measure the active areas. Each stands for the pileup of its own place.
     """
@@ -66,10 +66,7 @@ def subtracted_jets(particles: Particles, edges: Array, radius: float, min_pt: f
         columns=columns | {"pileup": joined(0 * particles.pt, pileup)},
     )
     clustering = Clustering(haunted, radius, min_pt)
-    members = clustering.constituents
-    expected = np.array(
-        [event_sums(members, row) for row in four_momenta(replace(members, pt=members.columns["pileup"]))]
-    )
-    kept = clustering.jets.pt - np.hypot(*expected[:2]) > min_pt
-    jets = Jets.of(clustering.jets.select(kept).offsets, (clustering.momenta - expected)[:, kept])
-    return jets, members.select(members.pt > 2 * _GHOST_PT)[kept]
+    jets, members = clustering.jets, clustering.constituents
+    left = 1 - event_sums(members, members.columns["pileup"]) / jets.pt
+    jets = replace(jets, pt=left * jets.pt, mass=left * jets.mass)
+    return jets.select(jets.pt > min_pt), members.select(members.pt > 2 * _GHOST_PT)[jets.pt > min_pt]

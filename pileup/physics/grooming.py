@@ -10,24 +10,23 @@ from numba import njit
 
 from pileup.events import Array, Particles
 from pileup.execution.compiled import kernel
-from pileup.physics.jets import four_momenta
+from pileup.physics.jets import four_momenta, invariant_mass
 
 Z_CUT = 0.1
 
 
 def soft_drop_mass(constituents: Particles) -> Array:
     """The groomed mass of each jet, given its constituents as if it were an event."""
-    return _groomed_masses(constituents.offsets, np.ascontiguousarray(four_momenta(constituents).T))
+    return invariant_mass(*_groom_all(constituents.offsets, np.ascontiguousarray(four_momenta(constituents).T)).T)
 
 
 @kernel()
-def _groomed_masses(offsets: Array, momenta: Array) -> Array:
-    masses = np.zeros(len(offsets) - 1)
-    for jet in range(len(masses)):
+def _groom_all(offsets: Array, momenta: Array) -> Array:
+    groomed = np.zeros((len(offsets) - 1, 4))
+    for jet in range(len(groomed)):
         if offsets[jet + 1] > offsets[jet]:
-            px, py, pz, energy = _groom(momenta[offsets[jet] : offsets[jet + 1]].copy())
-            masses[jet] = math.sqrt(max(energy**2 - px**2 - py**2 - pz**2, 0))
-    return masses
+            groomed[jet] = _groom(momenta[offsets[jet] : offsets[jet + 1]].copy())
+    return groomed
 
 
 @njit(error_model="numpy")

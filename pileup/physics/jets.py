@@ -19,14 +19,6 @@ _COMPONENTS = "px", "py", "pz", "E"
 class Jets(Particles):
     mass: Array
 
-    @staticmethod
-    def of(offsets: Array, momenta: Array) -> "Jets":
-        """From the rows px, py, pz and E."""
-        px, py, pz, energy = momenta
-        pt = np.hypot(px, py)
-        mass = np.sqrt(np.maximum(energy**2 - pt**2 - pz**2, 0))
-        return Jets(offsets, pt, np.arcsinh(pz / pt), np.arctan2(py, px), mass)
-
 
 def weighted(particles: Particles, weight: Array) -> Particles:
     """The particles with their momenta scaled, less those of which nothing is left. `weight` becomes a column."""
@@ -39,6 +31,10 @@ def four_momenta(particles: Particles) -> Array:
     """The rows px, py, pz and E."""
     pt, eta, phi = (column.astype(np.float64) for column in (particles.pt, particles.eta, particles.phi))
     return pt * np.array([np.cos(phi), np.sin(phi), np.sinh(eta), np.cosh(eta)])
+
+
+def invariant_mass(px: Array, py: Array, pz: Array, energy: Array) -> Array:
+    return np.sqrt(np.maximum(energy**2 - px**2 - py**2 - pz**2, 0))
 
 
 def event_sums(particles: Particles, values: Array) -> Array:
@@ -63,8 +59,9 @@ class Clustering:
         momenta = ak.Array(ak.contents.ListOffsetArray(ak.index.Index64(particles.offsets), records))
         self._sequence = fastjet.ClusterSequence(momenta, fastjet.JetDefinition(fastjet.antikt_algorithm, radius))
         found = self._sequence.inclusive_jets(min_pt).layout
-        self.momenta = np.array([found.content[name].data for name in _COMPONENTS])
-        self.jets = Jets.of(np.asarray(found.offsets.data, np.int64), self.momenta)
+        px, py, pz, energy = (np.asarray(found.content[name].data) for name in _COMPONENTS)
+        pt, mass = np.hypot(px, py), invariant_mass(px, py, pz, energy)
+        self.jets = Jets(np.asarray(found.offsets.data, np.int64), pt, np.arcsinh(pz / pt), np.arctan2(py, px), mass)
 
     @cached_property
     def constituents(self) -> Particles:

@@ -1,6 +1,6 @@
 """A shift between two samples of collision events."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal, Self
@@ -8,12 +8,22 @@ from typing import Literal, Self
 import numpy as np
 
 from pileup.errors import PileupError
+from pileup.evaluation.classification import classify
 from pileup.events import Array, Events, Vertex
 from pileup.io.inputs import EventSource, open_events
 from pileup.io.paths import locate
 from pileup.nn.model import Model
 from pileup.nn.network import BACKBONES
-from pileup.studies.task import RESERVED, USED_TARGET_TRUTH, Scores, Task, reads_target, stamps, validation_merit
+from pileup.studies.task import (
+    RESERVED,
+    USED_TARGET_TRUTH,
+    VALIDATION,
+    Scores,
+    Task,
+    reads_target,
+    stamps,
+    validation_merit,
+)
 from pileup.training.config import Files, TrainConfig
 from pileup.training.event_data import held_out
 from pileup.training.event_run import open_domains, train_on_events
@@ -21,6 +31,8 @@ from pileup.training.methods import presets_of
 from pileup.training.state import History
 
 _FEWEST_LC_TRACKS, _FEWEST_LC_NEUTRALS = 10, 2
+_POOLED = "auc", "average_precision", "log_loss", "balanced_log_loss"  # over the central neutrals of all events
+METRICS = "accuracy", "balanced_accuracy", "f1", *_POOLED, VALIDATION, USED_TARGET_TRUTH
 
 Sample = tuple[tuple[str, ...], str | None, str | None]  # files, entries and layout
 
@@ -46,8 +58,15 @@ def event_scores(counts: Array) -> Scores:
     }
 
 
-def _open(sample: Sample) -> EventSource:
-    return open_events(sample[0], truth=True, entries=sample[1], layout=sample[2])
+def _open(sample: Sample, generated: bool = False) -> EventSource:
+    return open_events(sample[0], truth=True, generated=generated, entries=sample[1], layout=sample[2])
+
+
+def scored_events(target: Sample, target_labels: float, generated: bool = False) -> Iterator[Events]:
+    """The chunks of a target, less the events whose labels any run may see."""
+    events = _open(target, generated)
+    for span in events.spans():
+        yield events.read(*span)[~held_out(*span, RESERVED) & ~held_out(*span, target_labels)]
 
 
 @lru_cache(maxsize=64)
@@ -75,26 +94,34 @@ class EventTask(Task):
     def files(self) -> Iterable[str]:
         return *self.source, *self.target
 
+    def target_sample(self, config: TrainConfig) -> Sample:
+        return self.target, self.target_entries, config.target_layout
+
     def run(self, config: TrainConfig) -> Scores:
-        target: Sample = self.target, self.target_entries, config.target_layout
+        target = self.target_sample(config)
         source: Sample = self.source, self.source_entries, config.layout
         if self.train_on == "target":
             source = self.target, self.source_entries, config.target_layout
-        events = _open(target)
-        events.require_truth("Scoring a task")
+        _open(target).require_truth("Scoring a task")
         blind = not (reads_target(config) or config.target_labels) and (config.balanced or not config.correct_priors)
         code = BACKBONES.get(config.model), *(preset.parts for preset in presets_of(config.method))
         inputs = stamps(source[0] if blind else self.files())
         model, history = _trained(config, source, None if blind else target, (inputs, code))
-        counts = []
-        for span in events.spans():
-            tested = events.read(*span)[~held_out(*span, RESERVED) & ~held_out(*span, config.target_labels)]
+        marked = bool(config.target_truth_uses()) or self.train_on == "target"
+        return self.score(model, config) | validation_merit(history, config) | {USED_TARGET_TRUTH: marked}
+
+    def score(self, model: Model, config: TrainConfig) -> Scores:
+        name, counts, labels, scores = self.target[0], [], [], []
+        for tested in scored_events(self.target_sample(config), config.target_labels):
             if model.trained_on(tested).any():
                 raise PileupError(
-                    f"{events.names[0]}: test events were trained on. Part them with source_entries and target_entries."
+                    f"{name}: test events were trained on. Part them with source_entries and target_entries."
                 )
-            counts.append(confusion_by_event(tested, model(tested.without_truth()).score))
+            score, neutral = model(tested.without_truth()).score, tested.central & tested.neutral
+            counts.append(confusion_by_event(tested, score))
+            labels.append(tested.require_truth("Scoring").is_lc[neutral])
+            scores.append(score[neutral])
         if not sum(map(len, counts)):
-            raise PileupError(f"{events.names[0]}: no event has enough LC tracks and neutrals to be scored.")
-        marked = bool(config.target_truth_uses()) or self.train_on == "target"
-        return event_scores(np.concatenate(counts)) | validation_merit(history, config) | {USED_TARGET_TRUTH: marked}
+            raise PileupError(f"{name}: no event has enough LC tracks and neutrals to be scored.")
+        pooled = classify(np.concatenate(labels), np.concatenate(scores))
+        return event_scores(np.concatenate(counts)) | {metric: pooled[metric] for metric in _POOLED}

@@ -7,8 +7,11 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from pileup.errors import unknown_name
+from pileup.io.redaction import public_name
 from pileup.settings import Settings, merged
-from pileup.studies.event_task import EventTask
+from pileup.studies.event_task import METRICS, EventTask
+from pileup.studies.jet_task import JetTask
+from pileup.studies.metrics import response_of
 from pileup.studies.node_tasks import BlockModelTask, LocalisedTask, PairTask, SplitTask
 from pileup.studies.task import Task
 
@@ -26,8 +29,10 @@ def _named_tasks(tasks: Any) -> Any:
 
     def name(task: Any) -> str:
         ends = (task.get(end, "") for end in ("source", "target"))
-        stems = (Path(str(end[0] if isinstance(end, list) and end else end)).stem for end in ends)
-        return f"q={task['q']}" if "q" in task else str(task.get("dataset") or "->".join(stems))
+        stems = (Path(public_name(str(end[0] if isinstance(end, list) and end else end))).stem for end in ends)
+        dataset = str(task.get("dataset") or "")
+        dataset = public_name(dataset) if Path(dataset).expanduser().is_absolute() else dataset
+        return f"q={task['q']}" if "q" in task else dataset or "->".join(stems)
 
     if not (isinstance(tasks, list) and all(isinstance(task, Mapping) for task in tasks)):
         return tasks
@@ -55,7 +60,7 @@ class Table(Settings):
     methods: Names = ()  # the grid's if empty, and so on
     tasks: Names = ()
     seeds: int | None = Field(None, ge=1)
-    metric: str = "accuracy"
+    metric: str = ""
     statistics: Names = ()  # metrics that describe the task, shown in rows of their own
     against: str | None = None  # also plot each run's metric against this one
 
@@ -64,6 +69,7 @@ class Grid(Settings):
     methods: Names = Field(min_length=1)
     tasks: Annotated[dict[str, dict[str, Any]], BeforeValidator(_named_tasks)] = Field(min_length=1)
     seeds: int = Field(3, ge=1)
+    metric: str = Field("accuracy", min_length=1)
     settings: dict[str, Any] = {}
     search: Search = {}
     every_task: dict[str, Any] = {}
@@ -94,14 +100,20 @@ class Grid(Settings):
         values = self.every_task | self.tasks[name] | dict(changes)
         if (kind := str(values.pop("kind", "events"))) not in KINDS:
             raise unknown_name("kind of task", kind, KINDS)
+        tables = [table for table in self.filled_tables().values() if name in table.tasks]
+        shown = [metric for table in tables for metric in (table.metric, table.against, *table.statistics) if metric]
+        if kind == "events" and set(shown) - set(METRICS):
+            return JetTask.parse(values | {"wanted": shown}, f"{origin}: task {name}")
         return KINDS[kind].parse(values, f"{origin}: task {name}")
 
     def filled_tables(self) -> dict[str, Table]:
-        shared = {"methods": self.methods, "tasks": tuple(self.tasks), "seeds": self.seeds}
-        return {
-            name: table.model_copy(update={key: getattr(table, key) or value for key, value in shared.items()})
-            for name, table in self.tables.items()
-        }
+        shared = {"methods": self.methods, "tasks": tuple(self.tasks), "seeds": self.seeds, "metric": self.metric}
+
+        def filled(table: Table) -> Table:
+            defaults = shared | {"against": response_of(table.metric or self.metric)}
+            return table.model_copy(update={key: getattr(table, key) or value for key, value in defaults.items()})
+
+        return {name: filled(table) for name, table in self.tables.items()}
 
 
 def sets(settings: Mapping[str, Any], key: str) -> bool:

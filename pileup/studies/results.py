@@ -10,6 +10,7 @@ import numpy as np
 from pileup.errors import PileupError, unknown_name
 from pileup.events import Array
 from pileup.studies.grid import Grid, Table
+from pileup.studies.metrics import merit
 from pileup.studies.runs import Trial
 from pileup.studies.task import USED_TARGET_TRUTH, VALIDATION, Scores
 from pileup.training.methods import presets_of
@@ -44,13 +45,13 @@ def choose(runs: list[Run]) -> dict[tuple[str, str], list[Run]]:
     for trial, scores in runs:
         cells[trial.method, trial.task_name][json.dumps(trial.choice)].append((trial, scores))
 
-    def merit(candidate: list[Run]) -> float:
+    def validation(candidate: list[Run]) -> float:
         if any(VALIDATION not in scores for _, scores in candidate):
             raise PileupError(f"{candidate[0][0]} has no validation labels to choose by. Search nothing there.")
         return float(np.mean([scores[VALIDATION] for _, scores in candidate]))
 
     return {
-        cell: max(tried.values(), key=merit) if len(tried) > 1 else next(iter(tried.values()))
+        cell: max(tried.values(), key=validation) if len(tried) > 1 else next(iter(tried.values()))
         for cell, tried in cells.items()
     }
 
@@ -87,9 +88,11 @@ class Summary:
         return next((row for row in rows if row in self.table.methods and row != method), None)
 
     def gain(self, method: str, task: str) -> Spread | None:
-        """The mean difference to the base, paired by seed, with its standard error."""
-        base = self.base(method)
-        return None if base is None else Spread.of(self.values(method, task) - self.values(base, task), of_mean=True)
+        """The mean improvement on the base, paired by seed, with its standard error."""
+        if (base := self.base(method)) is None:
+            return None
+        ours, theirs = (merit(self.table.metric, self.values(row, task)) for row in (method, base))
+        return Spread.of(ours - theirs, of_mean=True)
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pileup.studies.metrics import response_of
 from pileup.studies.results import Spread, Summary
 
 _PERCENTAGES = ("accuracy", "f1")
@@ -34,6 +35,8 @@ def unit(metric: str) -> int:
 def _format(spread: Spread, metric: str, sign: str = "") -> str:
     digits = 1 if unit(metric) == 100 else 3
     mean, error = (value * unit(metric) for value in spread)
+    if np.isnan(mean):  # too few jets to measure
+        return "–"
     return f"{mean:{sign}.{digits}f}" + ("" if np.isnan(error) else f" ± {error:.{digits}f}")
 
 
@@ -43,9 +46,13 @@ def texts(summary: Summary) -> list[Text]:
     headings = [summary.heading(task) for task in tasks]
     names = {method: method + " †" * summary.marked(method) for method in table.methods}
 
+    response = response_of(table.metric)
+
     def score(method: str, task: str) -> str:
         theirs = summary.published(method, task)
         ours = _format(Spread.of(summary.values(method, task)), table.metric)
+        if response:
+            ours += f" at {summary.values(method, task, response).mean():.2f}"
         return ours if theirs is None else f"{ours} ({theirs:.1f})"
 
     scores = [[name, *(score(method, task) for task in tasks)] for method, name in names.items()]
@@ -58,6 +65,8 @@ def texts(summary: Summary) -> list[Text]:
     ]
     caption = f"{table.title}: {table.metric}{' in %' * (unit(table.metric) == 100)}, mean ± standard deviation"
     caption += f" over {table.seeds} seed{'s' * (table.seeds != 1)}."
+    if response:
+        caption += f" Each is at its mean {response}."
     if any(summary.published(method, task) for method in names for task in tasks):
         caption += " Published values are in brackets."
     if any(map(summary.marked, names)):

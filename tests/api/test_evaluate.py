@@ -1,8 +1,11 @@
 import json
+import re
 from dataclasses import replace
 
+import fsspec
 import numpy as np
 import pytest
+from ntuples import pf_branches, write_tree
 from toys import toy_events
 from typer.testing import CliRunner
 
@@ -64,6 +67,21 @@ def test_training_events_are_left_out_of_every_row(events):
     assert metrics["rows"]["puppi"] == pileup.evaluate([], events[8:], jets=False)["rows"]["puppi"]
 
 
+def test_too_few_events_left_are_said_to_be(events):
+    notes = pileup.evaluate(ByPt(range(21)), events)["notes"]
+    assert "Too few events are left" in notes[1] and "only 3" in notes[1] and "no model was trained on" in notes[1]
+
+
+def test_no_folder_or_token_reaches_the_output(events, tmp_path):
+    (tmp_path / "private").mkdir()
+    local = write_tree(tmp_path / "private/a.root", pf_branches(events[:3], IsPU=None))
+    fsspec.filesystem("memory").pipe("/private/b.root?authz=SECRET", local.read_bytes())
+    metrics = pileup.evaluate([], ["memory://private/b.root?authz=SECRET", local], tmp_path / "out", jets=False)
+    assert metrics["data"]["files"] == ["b.root", "a.root"] and "b.root: no truth" in metrics["notes"][-1]
+    for name in "metrics.json", "report.html":
+        assert not re.search("private|SECRET", (tmp_path / "out" / name).read_text("utf-8"))
+
+
 def test_flattered_rows_are_marked_and_labels_stay_text(events, tmp_path):
     label = r"_<script>$\nope$"
     stored = dict.fromkeys(("source", "target", "weights"), [[0.1234, None], [0.5, float("nan")]])
@@ -75,6 +93,8 @@ def test_flattered_rows_are_marked_and_labels_stay_text(events, tmp_path):
     assert "<script>" not in page and "http" not in page.partition("base64")[0]
     for text in r"&lt;script&gt;$\nope$ †", "chs (2) †", "oracle labels", "0.1234", "data:image/png":
         assert text in page
+    linked = re.findall(r'href="(figures/.*?)"', page)
+    assert len(linked) > 15 and sorted(tmp_path / name for name in linked) == sorted(tmp_path.glob("figures/*"))
     with pytest.raises(pileup.PileupError, match="already exists"):
         pileup.evaluate(models, events, tmp_path)
 
