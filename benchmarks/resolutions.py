@@ -1,6 +1,7 @@
 """A model against tuned PUPPI on the test samples of `pileup simulate validation`: resolutions.py FOLDER [MODEL]."""
 
 import sys
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,61 +9,64 @@ import numpy as np
 
 import pileup
 from pileup.adaptation.track_errors import spoil_tracks
-from pileup.graphs.neighbours import within
-from pileup.nn.protection import Protection, is_hard_photon
+from pileup.evaluation.tables import Metrics, dig
+from pileup.nn.protection import Protection
 
 SAMPLES = ["gg_PU140", "zvv_PU140", "ttbar_PU200", "gg_PU10", "gg_PU30", "gg_PU50", "gg_PU100", "gg_PU200"]
+SAMPLES += ["gammajet_PU140"]
 TRACK_ERRORS = [(0.02, 0), (0.05, 0), (0.1, 0), (0, 0.1)]
-CENTRAL = [("central", figure) for figure in ("jet_pt", "jet_mass", "met")]
-COLUMNS = [("pileup_free", *key) for key in CENTRAL] + [("generator", *key) for key in CENTRAL]
-COLUMNS += [("generator", "forward", "jet_pt"), ("generator", "forward", "jet_mass"), ("generator", "full", "met")]
+GAIN, OWN = "tuned_puppi_ratio", "physics"
+TABLES = [
+    {
+        "calibrated jet pT": (GAIN, "generator", "central", "jet_pt_calibrated"),
+        "jet mass": (GAIN, "generator", "central", "jet_mass"),
+        "MET": (GAIN, "generator", "central", "met"),
+        "MET response": (OWN, "generator", "central", "met_response"),
+        "raw jet pT (free)": (GAIN, "pileup_free", "central", "jet_pt"),
+        "mass (free)": (GAIN, "pileup_free", "central", "jet_mass"),
+        "MET (free)": (GAIN, "pileup_free", "central", "met"),
+    },
+    {
+        "calibrated forward jet pT": (GAIN, "generator", "forward", "jet_pt_calibrated"),
+        "forward pileup jets": (OWN, "generator", "forward", "pileup_jets"),
+        "soft-drop mass": (GAIN, "generator", "wide", "soft_drop_mass"),
+        "full MET": (GAIN, "generator", "full", "met"),
+        "its response": (OWN, "generator", "full", "met_response"),
+    },
+]
 
 
-def print_row(name: str, model: pileup.events.Weighter, events: pileup.Events) -> None:
-    row = pileup.evaluate({"model": model}, events)["rows"]["model"]
-    ratios = [row["tuned_puppi_ratio"][reference][region][figure] for reference, region, figure in COLUMNS]
-    biases = [row["physics"]["pileup_free"]["central"][f"jet_{figure}_bias"]["value"] for figure in ("pt", "mass")]
-    cells = [f"{ratio['value']:.2f} ± {ratio['error']:.2f}" for ratio in ratios] + [f"{bias:+.1%}" for bias in biases]
-    print("|", " | ".join([name, *cells]), "|", flush=True)
-
-
-def isolated_photon_weights(model: pileup.events.Weighter, events: pileup.Events) -> np.ndarray:
-    """Of hard LC photons with no LC track within ΔR < 0.3."""
-    chosen = is_hard_photon(events.pt, events.eta, events.kind) & events.truth.is_lc
-    indptr, _ = within(events.select(chosen), events.select(events.truth.is_lc & ~events.neutral), 0.3)
-    return model(events).weight[chosen][np.diff(indptr) == 0]
-
-
-def met_responses(model: pileup.events.Weighter, events: pileup.Events) -> list[str]:
-    """The median of the full-acceptance MET along the pileup-free event's, over that, in ranges of its size."""
-    found, true = (
-        np.stack([np.bincount(events.event_index, events.pt * weight * axis(events.phi)) for axis in (np.cos, np.sin)])
-        for weight in (model(events).weight, events.truth.share)
-    )
-    size, ranges = np.hypot(*true), [(20, 40), (40, 80), (80, np.inf)]
-    response = (found * true).sum(axis=0) / size**2
-    return [f"{np.median(response[(size > low) & (size < high)]):.2f} above {low} GeV" for low, high in ranges]
-
-
-def main(folder: str, name: str = "default") -> None:
+def evaluations(folder: str, name: str) -> Iterator[tuple[str, Metrics]]:
+    """The model's row of metrics.json on each sample and its variants."""
     model = pileup.load(name)
     none = Protection(photon_floor=0, forward_gain=0)
     unprotected = replace(model, blueprint=model.blueprint.model_copy(update={"protection": none}))
-    print("| sample |", " | ".join(" ".join(column) for column in COLUMNS), "| pT bias | mass bias |")
     for sample in SAMPLES:
-        events = pileup.read(Path(folder, f"test_{sample}.root"))
-        print_row(sample, model, events)
-        if sample == "gg_PU140":
-            print_row("… without protection", unprotected, events)
+        path, others = Path(folder, f"test_{sample}.root"), {"unprotected": unprotected} if sample == "gg_PU140" else {}
+        rows = pileup.evaluate({"model": model} | others, path)["rows"]
+        yield sample, rows["model"]
+        if sample == "ttbar_PU200":
+            yield "… leptons left in jets", pileup.evaluate({"model": model}, path, isolated=False)["rows"]["model"]
+        if others:
+            yield "… without protection", rows["unprotected"]
             for misassigned, lost in TRACK_ERRORS:
-                spoiled = spoil_tracks(events[:1000], misassigned, lost, np.random.default_rng(0))
-                print_row(f"… {misassigned:.0%} misassigned, {lost:.0%} lost", model, spoiled)
-    for sample in "gammajet_PU140", "ttbar_PU200":
-        events = pileup.read(Path(folder, f"test_{sample}.root"))
-        kept, bare = (isolated_photon_weights(one, events) for one in (model, unprotected))
-        print(f"{sample}: {len(kept)} isolated photons weigh {kept.min():.2f} or more;", end=" ")
-        print(f"without the floor {np.mean(bare < 0.95):.0%} fall below 0.95")
-    print("MET response in ttbar_PU200:", *met_responses(model, events), sep="\n  ")
+                spoiled = spoil_tracks(
+                    pileup.read(path, entries=(0, 1000)), misassigned, lost, np.random.default_rng(0)
+                )
+                row = pileup.evaluate({"model": model}, spoiled)["rows"]["model"]
+                yield f"… {misassigned:.0%} misassigned, {lost:.0%} lost", row
+
+
+def cell(figure: Metrics) -> str:
+    return "–" if figure["value"] is None else f"{figure['value']:.2f} ± {figure['error']:.2f}"
+
+
+def main(folder: str, name: str = "default") -> None:
+    rows = list(evaluations(folder, name))
+    for columns in TABLES:
+        lines = [["sample", *columns], ["---"] * (len(columns) + 1)]
+        lines += [[sample, *(cell(dig(row, *path)) for path in columns.values())] for sample, row in rows]
+        print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
 
 
 if __name__ == "__main__":

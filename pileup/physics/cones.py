@@ -7,10 +7,13 @@ from pileup.events import Array, Particles
 from pileup.execution.compiled import kernel
 from pileup.graphs.grid import TWO_PI, Grid, make_grid
 
+INNER_RADIUS = 0.01
 _ROW_HEIGHT = 0.15
 
 
-def cone_sums(particles: Particles, centres: Array, members: Array, inner: float = 0.01, outer: float = 0.4) -> Array:
+def cone_sums(
+    particles: Particles, centres: Array, members: Array, inner: float = INNER_RADIUS, outer: float = 0.4
+) -> Array:
     """For each particle, the sum over the `members` in its cone; 0 for those that are not `centres`. Both are masks."""
     columns = particles.offsets, particles.pt, particles.eta, particles.phi
     return _cone_sums(*columns, centres, members, float(inner), float(outer))
@@ -22,15 +25,23 @@ def _cone_sums(
 ) -> Array:
     sums = np.zeros(len(pt), np.float32)
     for event in range(len(offsets) - 1):
-        start, stop = offsets[event], offsets[event + 1]
-        rows = start + np.flatnonzero(members[start:stop])
-        if len(rows):
-            grid = make_grid(eta[rows], phi[rows], _ROW_HEIGHT)
-            pt2 = pt[rows[grid.position]] ** 2
-            for i in range(start, stop):
-                if centres[i]:
-                    sums[i] = _sum_cone(grid, pt2, eta[i], phi[i], inner, outer)
+        own = slice(offsets[event], offsets[event + 1])
+        fill_cone_sums(pt[own], eta[own], phi[own], centres[own], members[own], inner, outer, sums[own])
     return sums
+
+
+@njit
+def fill_cone_sums(
+    pt: Array, eta: Array, phi: Array, centres: Array, members: Array, inner: float, outer: float, sums: Array
+) -> None:
+    """`cone_sums` of one event, for kernels. Only the centres' `sums` are written."""
+    rows = np.flatnonzero(members)
+    if len(rows):
+        grid = make_grid(eta[rows], phi[rows], _ROW_HEIGHT)
+        pt2 = pt[rows[grid.position]] ** 2
+        for i in range(len(pt)):
+            if centres[i]:
+                sums[i] = _sum_cone(grid, pt2, eta[i], phi[i], inner, outer)
 
 
 @njit(fastmath={"reassoc", "nsz", "nnan"}, error_model="numpy")

@@ -2,21 +2,21 @@
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
+from numba.extending import register_jitable
 
-from pileup.events import Array, Events, Kind, Vertex, Weights
+from pileup.events import Array, Events, Kind, Weights
 from pileup.execution.compiled import kernel
-from pileup.physics.cones import cone_sums
+from pileup.physics.alphas import LC, LEPTON, Floats, measure_alphas
 from pileup.physics.rule import Rule
 
 FORWARD_CALORIMETER_ETA = 3.0
 _HALF_WEIGHT_SIGMAS = 0.6745  # the χ² weight passes 0.5 this far above the median
 # Where the central weight passes 0.5 on average, at any pileup. Each event's own median is noisy, and ranks worse.
 _HALF_WEIGHT_ALPHA = 4.5
-_REFERENCE_PT = 0.1, 0.5  # GeV; softer tracks have no say in CMS's median, inside the tracker and beyond
+_PHOTON = int(Kind.PHOTON)
 
 
 class Zone(NamedTuple):
@@ -35,14 +35,15 @@ class Zone(NamedTuple):
 class Shapes(NamedTuple):
     """The costly part of PUPPI, which no Zone changes."""
 
-    rows: Array  # the particles that tracking does not settle: neutrals and unassociated tracks
-    sums: Array  # the cone sum of each; α is its logarithm
+    vertex: Array  # as in Events, or LEPTON
+    sums: Array  # the cone sum of each neutral and unassociated track; α is its logarithm
     pileup: Array  # [event, inside or beyond the tracker, median or left-side RMS] of α over OC tracks
 
 
+@register_jitable
 def least_weight(pt: Array) -> Array:
     """Hard neutrals are rarely pileup, so they keep this much whatever surrounds them."""
-    return np.clip((pt - 20) / 180, 0, 1)
+    return np.minimum(np.maximum((pt - 20) / 180, 0), 1)
 
 
 @dataclass(frozen=True)
@@ -69,88 +70,48 @@ class Puppi(Rule):
 
     def measure(self, events: Events) -> Shapes:
         """α from the LC tracks inside the tracker, and from all particles beyond it."""
-        abs_eta, seen = np.abs(events.eta), ~self._leptons(events)
-        central = abs_eta < events.detector.tracker_eta
-        leading, other = ((events.vertex == int(vertex)) & seen for vertex in (Vertex.LC, Vertex.OC))
-        unsettled = seen & ~(leading | other)
-        tracks = (other | leading if self.low_pileup_correction else other) & central & (abs_eta < self.reference_eta)
-        regions = (central, leading & central, self.cone), (~central, seen, self.forward_cone)
-        sums, pileup = [], []
-        for (region, members, cone), least_pt in zip(regions, _REFERENCE_PT, strict=True):
-            reference = tracks & (events.pt >= least_pt) if self.low_pileup_correction else tracks
-            asked = unsettled & region
-            sums.append(cone_sums(events, asked | reference & asked.any(), members, outer=cone))
-            found = _pileup_shapes(events.offsets, sums[-1], reference, leading, self.low_pileup_correction)
-            pileup.append(_corrected(*found))
-        rows = np.flatnonzero(unsettled)
-        return Shapes(rows, np.where(central[rows], sums[0][rows], sums[1][rows]), np.stack(pileup, axis=1))
+        vertex, tracker = events.vertex, events.detector.tracker_eta
+        if self.no_leptons and events.kind is not None:
+            is_lepton = np.isin(events.kind, (Kind.ELECTRON, Kind.MUON)) & ~events.neutral & (events.pt > 0)
+            vertex = np.where(is_lepton, np.int8(LEPTON), vertex)
+        limits = tracker, float(min(self.reference_eta, tracker))
+        cones, momenta = (float(self.cone), float(self.forward_cone)), (events.pt, events.eta, events.phi)
+        return Shapes(
+            vertex, *measure_alphas(events.offsets, momenta, vertex, limits, cones, self.low_pileup_correction)
+        )
 
     def weigh(self, events: Events, shapes: Shapes) -> Weights:
-        zones, tracker_eta = np.array([self.central, self.endcap, self.forward], float), events.detector.tracker_eta
-        vertices = events.info["n_vertices"] if "n_vertices" in events.info else events.pileup_level() + 1
-        by_event = np.tile(zones[:, [0, 2, 3]], (len(events), 1, 1))
-        by_event[:, :, 0] += np.outer(vertices, zones[:, 1])
-        weight = ((events.vertex == int(Vertex.LC)) | self._leptons(events)).astype(np.float32)
-        weights = Weights(weight.copy(), weight)
-        starts = np.searchsorted(shapes.rows, events.offsets)
-        _weigh(events.pt, events.eta, starts, shapes, by_event, float(self.min_weight), tracker_eta, weights)
-        pt = events.pt[shapes.rows]
-        weight[shapes.rows] = np.maximum(weight[shapes.rows], least_weight(pt))
-        if events.kind is not None:
-            hard = shapes.rows[pt > self.photon_pt]
-            weight[hard[(events.kind[hard] == Kind.PHOTON) & (np.abs(events.eta[hard]) < tracker_eta)]] = 1
-        return weights
-
-    def _leptons(self, events: Events) -> Array:
-        if not self.no_leptons or events.kind is None:
-            return np.zeros(len(events.pt), bool)
-        return np.isin(events.kind, (Kind.ELECTRON, Kind.MUON)) & ~events.neutral & (events.pt > 0)
-
-
-@kernel()
-def _pileup_shapes(offsets: Array, sums: Array, reference: Array, leading: Array, like_cms: bool) -> Array:
-    """For each event: the median, the left-side RMS, and the part of the tracks up to the median that are LC."""
-    shapes = np.zeros((3, len(offsets) - 1))
-    for event in range(len(offsets) - 1):
-        rows = offsets[event] + np.flatnonzero(reference[offsets[event] : offsets[event + 1]])
-        pileup = sums[rows[~leading[rows]]]
-        alphas = np.sort(np.log(pileup[pileup > 0]))
-        if len(alphas) <= 2:  # with hardly any pileup to compare with, every particle that has a neighbour is kept
-            shapes[0, event], shapes[1, event] = -30.0, 1.0
-            continue
-        median = (alphas[len(alphas) // 2] + alphas[(len(alphas) - 1) // 2]) / 2
-        if like_cms:  # CMS gives an empty cone α = 0, and takes the median from the last such track upwards
-            first = np.searchsorted(alphas, 0) - 1 if len(alphas) < len(pileup) else 0
-            median = alphas[max(first + (len(alphas) - first) // 2, 0)]
-        shapes[0, event] = median
-        shapes[1, event] = math.sqrt(np.mean((alphas[alphas <= median] - median) ** 2)) + 1e-9
-        below = np.sum(sums[rows[leading[rows]]] <= math.exp(median))
-        shapes[2, event] = below / (below + len(pileup) / 2)
-    return shapes
-
-
-def _corrected(median: Array, rms: Array, lc_below: Array) -> Array:
-    """The low-pileup correction: where LC tracks look like pileup, move the median down to keep their like."""
-    shift = np.sqrt(rms) * [NormalDist().inv_cdf((1 + part) / 2) for part in lc_below.tolist()]
-    return np.column_stack([median - shift, np.abs(rms - shift)])
+        zones = np.array([self.central, self.endcap, self.forward], np.float64)
+        vertices = events.vertex_count()
+        kind = np.zeros_like(events.vertex) if events.kind is None else events.kind
+        limits = events.detector.tracker_eta, float(self.min_weight), float(self.photon_pt)
+        particles = events.pt, events.eta, kind
+        return Weights(*_weigh(events.offsets, particles, shapes, zones, vertices.astype(np.float64), limits))
 
 
 @kernel(error_model="numpy")
 def _weigh(
-    pt: Array, eta: Array, starts: Array, shapes: Shapes, zones: Array, min_weight: float, tracker: float, out: Weights
-) -> None:
-    """`zones` holds, by event and zone: the cut, the median factor and the RMS factor."""
-    for event in range(len(starts) - 1):
-        for position in range(starts[event], starts[event + 1]):
-            i, weight = shapes.rows[position], 0.0
-            zone = 0 if abs(eta[i]) < tracker else 1 + int(abs(eta[i]) >= FORWARD_CALORIMETER_ETA)
-            cut = zones[event, zone, 0]
-            if shapes.sums[position] > 0:
-                alpha = math.log(shapes.sums[position])
+    offsets: Array, particles: tuple[Array, ...], shapes: Shapes, zones: Array, vertices: Array, limits: Floats
+) -> tuple[Array, Array]:
+    (pt, eta, kind), (tracker_eta, min_weight, photon_pt) = particles, limits
+    scores, weights = np.empty(len(pt), np.float32), np.empty(len(pt), np.float32)
+    for event in range(len(offsets) - 1):
+        for i in range(offsets[event], offsets[event + 1]):
+            scores[i] = weights[i] = shapes.vertex[i] == LC or shapes.vertex[i] == LEPTON
+            if shapes.vertex[i] <= LC:
+                continue
+            zone = 0 if abs(eta[i]) < tracker_eta else 1 + int(abs(eta[i]) >= FORWARD_CALORIMETER_ETA)
+            weight, cut = 0.0, zones[zone, 0] + zones[zone, 1] * vertices[event]
+            if shapes.sums[i] > 0:
+                alpha = math.log(shapes.sums[i])
                 median, rms = shapes.pileup[event, min(zone, 1), 0], shapes.pileup[event, min(zone, 1), 1]
                 half = median + _HALF_WEIGHT_SIGMAS * rms if zone else _HALF_WEIGHT_ALPHA
-                out.score[i] = 1 / (1 + math.exp((half - alpha) / 2))
-                excess = (alpha - median * zones[event, zone, 1]) / (rms * zones[event, zone, 2])
+                scores[i] = 1 / (1 + math.exp((half - alpha) / 2))
+                excess = (alpha - median * zones[zone, 2]) / (rms * zones[zone, 3])
                 if excess > 0 and pt[i] >= cut:
                     weight = math.erf(excess / math.sqrt(2))  # the one-degree χ² CDF of excess²
-            out.weight[i] = weight if weight >= min_weight and weight * pt[i] >= cut else 0
+            if weight < min_weight or weight * pt[i] < cut:
+                weight = 0.0
+            is_hard_photon = pt[i] > photon_pt and kind[i] == _PHOTON and zone == 0
+            weights[i] = 1 if is_hard_photon else np.maximum(weight, least_weight(pt[i]))
+    return scores, weights
