@@ -1,10 +1,11 @@
 """`pileup.apply`: a score and a weight for every particle, and the jets and MET that follow."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypedDict, Unpack, overload
 from uuid import uuid4
 
 import awkward as ak
@@ -16,9 +17,10 @@ from pileup.events import Events, Weighter, Weights
 from pileup.execution.outputs import PathLike
 from pileup.io import weights
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
-from pileup.io.jobs import ahead, run_job, tell_once
+from pileup.io.jobs import ahead, run_job
 from pileup.io.layout import LayoutLike
 from pileup.io.names import HDF5_SUFFIX, ends_in
+from pileup.io.notices import Caution, Notices, count_unmeasured, tell_once
 from pileup.physics.baselines import BASELINES
 from pileup.physics.jets import JetFinder, weighted
 
@@ -54,41 +56,64 @@ class _Weighting:
 
     def open(self, opener: Callable[..., EventSource]) -> EventSource:
         needs_truth = getattr(self.weighter, "needs_truth", False)
-        source = opener(truth=needs_truth)
+        source = opener(truth=needs_truth, allow_empty=True)
         if needs_truth:
             source.require_truth("This weighter")
         return source
 
-    def chunks(self, source: EventSource) -> Iterator[tuple[weights.Branches, list[str]]]:
-        """Each chunk's branches, with the weighter's cautions about it if it is the first of a file."""
-        cautions, previous = getattr(self.weighter, "cautions", None), None
+    def chunks(self, source: EventSource) -> Iterator[tuple[weights.Branches, Notices]]:
+        """Each chunk's branches, and its notices. The weighter is asked for cautions about a file's first chunk."""
+        previous = None
         for span, events in zip(source.spans(), ahead(source.chunks()), strict=True):
             [(file, _, _)] = source.pieces(*span)
             try:
-                yield self._branches(events), cautions(events) if cautions and file is not previous else []
+                cautions = self._cautions(events) if file is not previous else []
+                yield self._branches(events), [*cautions, count_unmeasured(events)]
             except PileupError as error:
                 raise PileupError(f"{file.name}: {error}") from None
             previous = file
+
+    def _cautions(self, events: Events) -> list[Caution]:
+        texts = self.weighter.cautions(events) if hasattr(self.weighter, "cautions") else []
+        return [Caution(text, getattr(self.weighter, "fingerprint", None) or repr(self.weighter)) for text in texts]
 
     def _branches(self, events: Events) -> weights.Branches:
         answer = Weights(*self.weighter(events))
         if not all(np.shape(values) == events.pt.shape and np.isfinite(values).all() for values in answer):
             raise PileupError("the model did not give every particle a finite score and weight. Check the model.")
+        if events.unmeasured.any():  # a user's function need not know of them
+            answer = Weights(*(np.where(events.unmeasured, 0, values) for values in answer))
         branches = weights.weight_branches(events, answer)
         if self.jets:  # from the weights as they are written, so that clustering those gives the same
             branches |= weights.jet_branches(*self.jets(weighted(events, np.asarray(answer.weight, np.float32))))
         return branches
 
-    def write(self, source: EventSource, path: Path) -> Generator[list[str], None, None]:
+    def write(self, source: EventSource, path: Path) -> Generator[Notices, None, None]:
         with weights.writing(path, str(self.jets or "")) as append:
-            for branches, cautions in ahead(self.chunks(source)):
+            for branches, notices in ahead(self.chunks(source)):
                 append(branches)
-                yield cautions
+                yield notices
 
     def join(self, shards: Sequence[Path], path: Path) -> None:
         weights.join(shards, path, str(self.jets or ""))
 
 
+class _Options(TypedDict, total=False):
+    jets: bool
+    jet_radius: float | None
+    jet_min_pt: float | None
+    device: str
+    layout: LayoutLike
+    entries: Entries
+    workers: int | None
+    scheduler: str | None
+    overwrite: bool
+
+
+@overload
+def apply(model: PathLike | Weighter, inputs: Inputs, out: None = None, **options: Unpack[_Options]) -> ak.Array: ...
+@overload
+def apply(model: PathLike | Weighter, inputs: Inputs, out: PathLike, **options: Unpack[_Options]) -> Path: ...
 def apply(
     model: PathLike | Weighter,
     inputs: Inputs,
@@ -103,7 +128,7 @@ def apply(
     workers: int | None = None,
     scheduler: str | None = None,
     overwrite: bool = False,
-) -> Any:
+) -> ak.Array | Path:
     """Weight every particle of `inputs`, in their order.
 
     With `out`, write the TTree `Pileup` to that ROOT file, or shards to that folder, and return the path.
@@ -117,8 +142,9 @@ def apply(
     if out is None:
         if workers or scheduler:
             raise PileupError("Workers write their results to files. Give `out` too.")
-        chunks = list(job.chunks(job.open(partial(open_events, inputs, layout=layout, entries=entries))))
-        tell_once(cautions for _, cautions in chunks)
+        with closing(job.open(partial(open_events, inputs, layout=layout, entries=entries))) as source:
+            chunks = list(job.chunks(source))
+        tell_once((notices for _, notices in chunks), source.names)
         return ak.concatenate([weights.as_records(branches) for branches, _ in chunks])
     if ends_in(out, HDF5_SUFFIX):
         raise PileupError(f"{out}: apply writes ROOT. Name a file that ends in .root, or a folder.")

@@ -12,13 +12,14 @@ from pileup import __version__
 from pileup.errors import PileupError
 from pileup.execution.locks import locked
 from pileup.execution.outputs import PathLike, atomic_file, names_folder, refuse_existing, refuse_inputs
-from pileup.execution.progress import log, progress
+from pileup.execution.progress import progress
 from pileup.execution.shards import Shard, digest, hidden_shards, make_shards
 from pileup.execution.tasks import Failure, Runner, runner, successes
 from pileup.io.files import chunk_spans
 from pileup.io.inputs import Entries, EventSource, Inputs, entry_range, names_files, open_events, open_file
 from pileup.io.layout import Layout, LayoutLike, load_layout
 from pileup.io.names import EVENT_SUFFIX, ends_in
+from pileup.io.notices import Notices, tell_once
 from pileup.io.paths import Location, locate
 from pileup.io.shard_folder import ShardFolder
 
@@ -39,7 +40,7 @@ class Job(Protocol):
     def open(self, opener: Callable[..., EventSource]) -> EventSource:
         """Call `opener` with the `truth` and `generated` that the job needs."""
 
-    def write(self, source: EventSource, path: Path) -> Generator[list[str], None, None]:
+    def write(self, source: EventSource, path: Path) -> Generator[Notices, None, None]:
         """Write the output, yielding each chunk's notices for the user."""
 
     def join(self, shards: Sequence[Path], path: Path) -> None: ...
@@ -53,14 +54,6 @@ def ahead(items: Iterable[Item]) -> Iterator[Item]:
         while (item := upcoming.result()) is not None:
             upcoming = thread.submit(next, remaining, None)
             yield item
-
-
-def tell_once(notices: Iterable[list[str]]) -> None:
-    told = set()
-    for notice in (notice for group in notices for notice in group):
-        if notice not in told:
-            told.add(notice)
-            log.warning("%s", notice)
 
 
 def run_job(
@@ -83,7 +76,7 @@ def run_job(
     if not (as_folder or workers or scheduler):
         source = job.open(partial(open_events, locations or inputs, layout=layout, entries=entries))
         with closing(source), atomic_file(out, overwrite) as staged, closing(job.write(source, staged)) as steps:
-            tell_once(progress(steps, job.verb, len(source.spans())))
+            tell_once(progress(steps, job.verb, len(source.spans())), source.names)
         return out
     if not locations:
         raise PileupError("Shards are made from files. For events in memory, name one output file and no workers.")
@@ -133,7 +126,7 @@ def _within(parts: list[_Part], entries: Entries) -> Iterator[_Part]:
         before += part.stop - part.start
 
 
-def _write_part(job: Job, layout: Layout | None, part: _Part, path: Path) -> list[str]:
+def _write_part(job: Job, layout: Layout | None, part: _Part, path: Path) -> Notices:
     opener = partial(open_events, [part.location], layout=layout, entries=(part.start, part.stop))
     with closing(job.open(opener)) as source:
         return [notice for notices in job.write(source, path) for notice in notices]
@@ -166,6 +159,6 @@ def _fill(
     names = [folder.name(part.location, (part.stamp, part.start, part.stop)) + job.suffix for part in parts]
     with folder.filling(names) as paths:
         outcomes = make_shards(where, partial(_write_part, job, layout), list(map(Shard, paths, parts)), job.verb)
-        tell_once(outcome for outcome in outcomes if not isinstance(outcome, Failure))
+        tell_once((outcome for outcome in outcomes if not isinstance(outcome, Failure)), locations)
         successes([*failures, *outcomes])
     return paths

@@ -9,6 +9,7 @@ import awkward as ak
 import numpy as np
 import uproot
 
+from pileup.errors import PileupError
 from pileup.events import Array, Events, Particles, Weights
 
 TREE, VERSION = "Pileup", 1
@@ -28,8 +29,16 @@ def _jagged(offsets: Array, values: Array) -> ak.Array:
 def weight_branches(events: Events, weights: Weights) -> Branches:
     branches = {name: _jagged(events.offsets, values) for name, values in zip(Weights._fields, weights, strict=True)}
     return branches | {
-        branch: events.info[key].astype(dtype) for key, (branch, dtype) in _NUMBERS.items() if key in events.info
+        branch: _fitted(key, events.info[key], dtype) for key, (branch, dtype) in _NUMBERS.items() if key in events.info
     }
+
+
+def _fitted(key: str, numbers: Array, dtype: type) -> Array:
+    """Whole numbers of any type as `dtype`. Negative ones wrap around, as they do in C++."""
+    top = 2 ** (8 * np.dtype(dtype).itemsize)
+    if len(numbers) and not (np.all(numbers % 1 == 0) and -top // 2 <= int(numbers.min()) <= int(numbers.max()) < top):
+        raise PileupError(f"the {key} numbers do not fit {np.dtype(dtype)}. Leave `{key}` out of the branch map.")
+    return numbers.astype(dtype)
 
 
 def jet_branches(jets: Particles, missing: Array) -> Branches:

@@ -59,6 +59,53 @@ def test_cautions_are_asked_once_a_file_and_told_once(toy, monkeypatch, caplog):
     assert len(asked) == 2 and caplog.messages == ["Unfamiliar."]
 
 
+def test_a_loop_over_chunks_is_cautioned_once(caplog):
+    def weighter(events):
+        return echo(events)
+
+    weighter.cautions = lambda events: [f"The level is {events.pt.mean():.3f}.", "The tracks are odd."]
+    for start in range(3):
+        pileup.apply(weighter, pf_branches(EVENTS[start : start + 4]))
+    assert [message[:12] for message in caplog.messages] == ["The level is", "The tracks a"]
+
+
+@pytest.mark.parametrize("model", ["default", "chs", "puppi", "softkiller", "truth"])
+def test_an_empty_chunk_gives_an_empty_result_of_the_usual_type(model, tmp_path):
+    chunk = ak.zip(pf_branches(EVENTS) | NUMBERS, depth_limit=1)
+    for whole, empty in (chunk, chunk[chunk.run == 0]), (EVENTS, EVENTS[:0]):
+        found = pileup.apply(model, empty, jets=True)
+        assert len(found) == 0 and found.type.content == pileup.apply(model, whole, jets=True).type.content
+    with uproot.open({pileup.apply(model, EVENTS[:0], tmp_path / "w.root"): "Pileup"}) as tree:
+        assert tree["weight"].array().tolist() == []
+
+
+@pytest.mark.parametrize("out", [None, "w.root", "shards"])
+def test_unusable_particles_weigh_nothing_and_are_counted_once(out, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(files, "CHUNK_PARTICLES", 1500)
+    pt = EVENTS.pt.copy()
+    pt[[3, -3]] = np.nan, np.inf
+    path = write_tree(tmp_path / "bad.root", pf_branches(EVENTS, PT=pt))
+    found = pileup.apply(lambda events: Weights(*np.ones((2, len(events.pt)))), [path] * 2, out and tmp_path / out)
+    assert len(caplog.messages) == 1 and caplog.messages[0].endswith("weight 0: 4.")
+    if out is None:
+        np.testing.assert_array_equal(ak.flatten(found.weight), np.tile(np.isfinite(pt), 2))
+
+
+@pytest.mark.parametrize("out", ["w.root", "shards"])
+def test_event_numbers_of_mixed_types_keep_their_values(out, tmp_path):
+    numbers = np.int8([7]), np.int64([2**53 + 1]), np.uint64([2**64 - 1]), np.float64([1e19])
+    paths = [write_tree(tmp_path / f"{n}.root", pf_branches(EVENTS[:1]) | {"event": x}) for n, x in enumerate(numbers)]
+    written = pileup.apply("chs", paths, tmp_path / out)
+    found = uproot.concatenate(dict.fromkeys(sorted(written.glob("*")) or [written], "Pileup"))
+    assert found.event.tolist() == [7, 2**53 + 1, 2**64 - 1, 10**19]
+
+
+@pytest.mark.parametrize("run", [2**32, 0.5])
+def test_run_numbers_are_never_clipped(run):
+    with pytest.raises(pileup.PileupError, match="run numbers do not fit"):
+        pileup.apply("chs", pf_branches(EVENTS[:1]) | {"run": np.array([run])})
+
+
 def test_weights_that_are_not_finite_are_never_written(toy, tmp_path):
     with pytest.raises(pileup.PileupError, match="toy.root.*finite"):
         pileup.apply(lambda events: Weights(events.pt, events.pt * np.nan), toy, tmp_path / "w.root")
