@@ -38,6 +38,13 @@ def is_free_name(name: str) -> bool:
     return isinstance(name, str) and name.isascii() and name.isidentifier() and name not in (*_UNMEASURED, "offsets")
 
 
+def common_type(*arrays: Any) -> np.dtype:
+    """A type that holds the values of all. numpy would round 64-bit event numbers of mixed sign to floats."""
+    types = [array.dtype for array in arrays]
+    common = np.result_type(*types)
+    return np.dtype(np.uint64) if common.kind == "f" and all(each.kind in "iu" for each in types) else common
+
+
 def flat(name: str, values: Any, size: int | None = None, of: str = "particle") -> Array:
     """`values` as a one-dimensional array."""
     try:
@@ -115,6 +122,7 @@ def _labels(charge: Array, vertex: Array, kind: Array | None) -> dict[str, Array
     if kind is None or _whole(kind, min(Kind).value, max(Kind).value):
         return {"vertex": vertex}
     code = np.abs(kind)
-    if not _whole(code, 0, 2**31) or ((code > 2) & (code < 11) & (code != Kind.CHARGED_HADRON)).any():
+    no_pdg = (code > 2) & (code < 11) & (code != _UNMEASURED["kind"])
+    if no_pdg.any() or not _whole(code, 0, 2**31):
         raise PileupError("kind must hold either members of pileup.events.Kind, 0 to 4, or PDG codes.")
     return {"vertex": vertex, "kind": kind_of(code, ~neutral)}

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 
-from pileup.columns import MAX_ETA, flat, is_free_name, normalised
+from pileup.columns import MAX_ETA, common_type, flat, is_free_name, normalised
 from pileup.columns import Array as Array
 from pileup.columns import Vertex as Vertex
 from pileup.detector import Detector
@@ -79,13 +79,12 @@ class Particles:
 
     def count(self, mask: Array) -> Array:
         """How many particles of each event pass `mask`."""
-        words = np.zeros(len(self.pt) // 64 + 1, "<u8")  # counting bits is ten times faster than listing the rows
+        words = np.zeros(len(self.pt) // 64 + 1, "<u8")  # counting bits is several times faster than listing the rows
         packed = np.packbits(self._checked(mask), bitorder="little")
         words.view(np.uint8)[: len(packed)] = packed
         word, bit = np.divmod(self.offsets, 64)
-        before = np.bitwise_count(words).cumsum(dtype=np.int64)[word] - np.bitwise_count(
-            words[word] >> bit.astype("u8")
-        )
+        through_word = np.bitwise_count(words).cumsum(dtype=np.int64)[word]
+        before = through_word - np.bitwise_count(words[word] >> bit.astype("u8"))
         return before[1:] - before[:-1]
 
     def blocks(self, particles: int) -> list[tuple[int, int]]:
@@ -121,7 +120,7 @@ class Particles:
         names = [column.name for column in fields(cls) if column.name not in ("offsets", "columns")]
         joined = {name: _join([getattr(part, name) for part in parts]) for name in names}
         joined["columns"] = {
-            name: np.concatenate([part.columns.get(name, part.pt * np.float32("nan")) for part in parts])
+            name: np.concatenate([part.columns.get(name, np.full_like(part.pt, np.nan)) for part in parts])
             for name in dict.fromkeys(name for part in parts for name in part.columns)
         }
         return cls._unchecked(joined | {"offsets": offsets_from(np.concatenate([part.counts for part in parts]))})
@@ -238,13 +237,6 @@ def _normalised(particles: Particles, others: dict[str, Any]) -> dict[str, Any]:
     offsets, values = normalised(particles.offsets, momenta | others | particles.columns)
     named = {name: values.pop(name) for name in particles.columns}
     return values | {"offsets": offsets, "columns": named}
-
-
-def common_type(*arrays: Any) -> np.dtype:
-    """A type that holds the values of all. numpy would round 64-bit event numbers of mixed sign to floats."""
-    types = [array.dtype for array in arrays]
-    common = np.result_type(*types)
-    return np.dtype(np.uint64) if common.kind == "f" and all(each.kind in "iu" for each in types) else common
 
 
 def _join(parts: list[Any]) -> Any:

@@ -16,6 +16,7 @@ from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.jobs import ahead, run_job
 from pileup.io.layout import LayoutLike
 from pileup.io.names import ROOT_SUFFIX, ends_in
+from pileup.io.notices import Notices, count_unmeasured
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class _Conversion:
     def open(self, opener: Callable[..., EventSource]) -> EventSource:
         return opener(truth=self.truth, generated=self.truth)
 
-    def write(self, source: EventSource, path: Path) -> Generator[list[str], None, None]:
+    def write(self, source: EventSource, path: Path) -> Generator[Notices, None, None]:
         notices = [f"Storing no truth. {source.why_no_truth}"] if self.truth and not source.has_truth else []
         notices += [f"Storing no generator particles. {why}"] if (why := source.why_no_generated) else []
         dtype = index_type(source.largest_event)
@@ -41,7 +42,7 @@ class _Conversion:
             for events, graphs in ahead((each, build_graphs(each, self.recipe)) for each in ahead(source.chunks())):
                 writer.append_events(events)
                 append_graphs(writer, events, graphs, dtype)
-                yield notices
+                yield [*notices, count_unmeasured(events)]
 
     def join(self, shards: Sequence[Path], path: Path) -> None:
         source = open_events(shards, truth=True, generated=True)

@@ -88,7 +88,7 @@ def _kinds(rows: Rows, column: TypeCodes | None, charged: Array) -> Array | None
     if column.codes:
         return rows.translate(column, Kind)
     code = np.abs(rows[column.branch])
-    no_pdg = charged & (code > 0) & (code < 11) | (code != code)
+    no_pdg = charged & (code > 0) & (code < 11) | np.isnan(code)
     rows.require(~no_pdg, column.branch, "values that are no PDG codes", "Give their codes in a --layout file.")
     return kind_of(code, charged).astype(np.int8)
 
@@ -127,7 +127,7 @@ def _truth(rows: Rows, labels: Labels, charge: Array) -> Truth:
         return Truth(share > 0.5, share)
     is_lc = rows.translate(labels.truth, Vertex) == Vertex.LC
     # A track comes from one collision, and Delphes leaves its share unset.
-    return Truth(is_lc, (is_lc if share is None else np.where(charge == 0, share, is_lc)))
+    return Truth(is_lc, is_lc if share is None else np.where(charge == 0, share, is_lc))
 
 
 def _interleave(parts: list[Events]) -> Events:

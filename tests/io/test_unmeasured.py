@@ -31,8 +31,9 @@ def test_the_others_weigh_as_if_it_were_not_there(name, column, value):
 
 
 @pytest.mark.parametrize("name", ["one_nan", "monster"])
-def test_faults_of_real_production_are_counted_even_after_conversion(shared, tmp_path, name):
+def test_faults_of_real_production_are_counted_even_after_conversion(shared, tmp_path, caplog, name):
     path = pileup.convert(shared / f"data/traps/{name}.root", tmp_path / "a.h5")
+    assert caplog.text.count("which get weight 0: 1.") == 1
     events = pileup.read(path)
     assert events.event_index[events.unmeasured].tolist() == [30] and not events.stored_weight[events.unmeasured]
     assert "1 particles have a NaN" in str(pileup.inspect(path))

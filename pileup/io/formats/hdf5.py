@@ -12,9 +12,10 @@ import fsspec
 import h5py
 import numpy as np
 
+from pileup.columns import common_type
 from pileup.detector import Detector
 from pileup.errors import PileupError
-from pileup.events import Array, Events, Particles, Truth, common_type
+from pileup.events import Array, Events, Particles, Truth
 from pileup.io.checked import CheckedFile
 from pileup.io.files import reading
 from pileup.io.redaction import public_name, redacted
