@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 
 import pileup
-from pileup.adaptation.priors import Census, calibrate
 from pileup.evaluation.classification import classify
 
 SEEDS, EVENTS = 3, 100  # the first events of each file train, and the rest test
 
 
-def log_loss(model: pileup.events.Weighter, events: pileup.Events) -> float:
+def log_loss(model: pileup.Weighter, events: pileup.Events) -> float:
     scored = events.central & events.neutral
     return classify(events.truth.is_lc[scored], model(events).score[scored])["log_loss"]
 
@@ -26,10 +25,12 @@ def main(folder: str) -> None:
         plain = {level: pileup.train(events[:EVENTS], seed=seed) for level, events in samples.items()}
         for source, target in (10, 140), (140, 10), (10, 10), (140, 140):
             erm, unlabelled = plain[source], samples[target][:EVENTS].without_truth()
-            census = Census.parse(erm.provenance["census"]).carried_to(unlabelled)
+            corrected = erm.calibration.matched_to(
+                erm.calibration.estimate(unlabelled), unlabelled, erm.log_odds(unlabelled)
+            )
             models = {
                 "ERM": erm,
-                "ERM, proportions corrected": replace(erm, calibration=calibrate(erm, unlabelled, census, False)),
+                "ERM, proportions corrected": replace(erm, calibration=corrected),
                 "`adapt`": pileup.adapt(erm, unlabelled, seed=seed),
                 "`remix`": pileup.train(samples[source][:EVENTS], unlabelled, method="remix", seed=seed),
                 "trained on the target": plain[target],

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from timing import Row, compare, one_thread
 
 import pileup
-from pileup.nn.onnx import OnnxWeighter
+from pileup.model.export import OnnxWeighter
 
 
 def measure(samples: Path) -> Iterator[Row]:

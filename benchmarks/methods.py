@@ -7,7 +7,8 @@ from pathlib import Path
 from timing import Row, best_times
 
 import pileup
-from pileup.training.methods import PRESETS, resolve_config
+import pileup.adaptation.presets
+from pileup.training.config import PRESETS, resolve_config
 
 
 def measure(samples: Path) -> Iterator[Row]:

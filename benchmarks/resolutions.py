@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 
 import pileup
-from pileup.adaptation.track_errors import spoil_tracks
 from pileup.evaluation.tables import Metrics, dig
-from pileup.nn.protection import Protection
+from pileup.model.heads import Protection
+from pileup.training.track_errors import spoil_tracks
 
 SAMPLES = ["gg_PU140", "zvv_PU140", "ttbar_PU200", "gg_PU10", "gg_PU30", "gg_PU50", "gg_PU100", "gg_PU200"]
 SAMPLES += ["gammajet_PU140"]

@@ -11,8 +11,9 @@ from torch.nn.functional import cross_entropy, dropout
 from torch_geometric.nn import GCNConv
 
 import pileup
-from pileup.adaptation.risk import supervised_loss
 from pileup.nn.graph import Graph
+from pileup.training.domain import labelled_batch
+from pileup.training.objectives import supervised_loss
 
 
 class StockGCN(torch.nn.Module):
@@ -44,12 +45,12 @@ def steps(network: torch.nn.Module, loss_of, batches: list):
 
 def gcn_step(events: pileup.Events, device: str = "cpu", batch_events: int = 1) -> Row:
     model = pileup.train(events, model="gcn", features="paper", graph={"kind": "radius"}, epochs=1, device=device)
-    graphs = [model.encode(events[i : i + batch_events]) for i in range(0, len(events), batch_events)]
+    graphs = [labelled_batch(model, events[i : i + batch_events]) for i in range(0, len(events), batch_events)]
     stock = StockGCN(graphs[0].x.shape[1]).to(device)
 
     def as_lists(graph: Graph) -> tuple[torch.Tensor, ...]:
         edges = np.stack([graph.adjacency.senders, graph.adjacency.edge_receivers])
-        return graph.x, graph.tensor(edges), graph.tensor(graph.outputs), graph.y
+        return graph.x, graph.tensor(edges), graph.outputs, graph.y
 
     ours = steps(model.network, lambda graph: supervised_loss(graph, model.network(graph), False), graphs)
     theirs = steps(stock, lambda b: cross_entropy(stock(b[0], b[1])[b[2]], b[3]), list(map(as_lists, graphs)))

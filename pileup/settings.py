@@ -1,11 +1,12 @@
 """Validated settings from YAML files and `a.b=c` overrides."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from importlib.resources import files
 from pathlib import Path
 from typing import Any, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_serializer, model_validator
 
 from pileup.errors import PileupError, unknown_name
 from pileup.execution.outputs import PathLike
@@ -16,16 +17,26 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
+    @classmethod
+    def sections(cls, values: Mapping[str, Any]) -> Mapping[str, type["Settings"]]:
+        """The keys whose class depends on other values or on what is registered."""
+        return {}
+
     @model_validator(mode="before")
     @classmethod
     def _reject_unknown_keys(cls, values: Any) -> Any:
         if values is None:  # a section whose lines are all commented out
             return {}
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in values if isinstance(values, Mapping) else ():
-            if key not in known:
-                raise ValueError(str(unknown_name("key", str(key), known)))
-        return values
+        if not isinstance(values, Mapping):
+            return values
+        try:
+            sections = cls.sections(values)
+            known = [*(field.alias or name for name, field in cls.model_fields.items()), *sections]
+            if unknown := [key for key in values if key not in known]:
+                raise unknown_name("key", str(unknown[0]), known)
+            return {key: sections[key].parse(each, key) if key in sections else each for key, each in values.items()}
+        except PileupError as error:
+            raise ValueError(str(error)) from None  # so that pydantic adds the place
 
     @classmethod
     def parse(cls, values: Any, origin: object = "settings") -> Self:
@@ -39,6 +50,15 @@ class Settings(BaseModel):
             cause = first["ctx"]["error"] if ours else f"{first['msg']}, not {first['input']!r}."
             cause = "This key is required." if first["type"] == "missing" else cause
             raise PileupError(": ".join(str(part) for part in (origin, key, cause) if part)) from None
+
+
+class Sparse(Settings):
+    """Settings whose defaults all mean "do nothing", and are left out when they are written."""
+
+    @model_serializer(mode="wrap")
+    def _without_defaults(self, serialise: Callable[[Self], dict[str, Any]]) -> dict[str, Any]:
+        fields = type(self).model_fields
+        return {key: value for key, value in serialise(self).items() if getattr(self, key) != fields[key].default}
 
 
 class _StrictLoader(yaml.SafeLoader):
@@ -77,6 +97,11 @@ def read_yaml(path: PathLike) -> dict[str, Any]:
     if not isinstance(values, dict | None):
         raise PileupError(f"{path}: expected lines of the form 'key: value'.")
     return values or {}
+
+
+def read_shipped(name: str) -> dict[str, Any]:
+    """A YAML file of the package's configs/."""
+    return read_yaml(str(files("pileup.configs") / f"{name}.yaml"))
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:

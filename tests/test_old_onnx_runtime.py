@@ -8,7 +8,7 @@ import pytest
 
 import pileup
 from pileup.api.export import check_events
-from pileup.nn.onnx import onnx_inputs
+from pileup.model.export import onnx_inputs
 
 PYTHON = os.environ.get("PILEUP_OLD_ONNX_PYTHON")
 SCRIPT = """

@@ -1,1 +1,1 @@
-"""The parts that methods are made of."""
+"""The adaptation methods, one a file, each with its settings."""

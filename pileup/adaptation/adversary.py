@@ -4,12 +4,11 @@ from pydantic import Field
 from torch import Tensor, nn
 from torch.nn.functional import softplus
 
-from pileup.adaptation.parts import Penalty, Step
 from pileup.nn.network import Output
-from pileup.settings import Settings
+from pileup.training.parts import MethodSettings, Penalty, Step
 
 
-class AdversarySettings(Settings):
+class AdversarySettings(MethodSettings):
     width: int = Field(10, ge=1)
     ramp: float = Field(1.5, ge=0)  # the reversal is min(ramp × progress, cap)
     cap: float = Field(0.1, ge=0)

@@ -3,12 +3,11 @@
 from pydantic import Field
 from torch import Tensor
 
-from pileup.adaptation.moments import central_moment_discrepancy
-from pileup.adaptation.parts import Penalty, Step
-from pileup.settings import Settings
+from pileup.graphs.moments import central_moment_discrepancy
+from pileup.training.parts import MethodSettings, Penalty, Step
 
 
-class CMDSettings(Settings):
+class CMDSettings(MethodSettings):
     weight: float = Field(0.1, ge=0)
 
 

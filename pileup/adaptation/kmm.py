@@ -13,21 +13,19 @@ from scipy.sparse.linalg import splu
 from torch import Tensor
 
 from pileup.adaptation.least_squares import constrained_least_squares
-from pileup.adaptation.parts import Domain, Reweighter, Run
 from pileup.errors import PileupError
 from pileup.events import Array
 from pileup.nn.adjacency import Adjacency
-from pileup.nn.graph import Graph
+from pileup.nn.batch import Batch
 from pileup.nn.network import Network
-from pileup.settings import Settings
+from pileup.training.parts import Domain, MethodSettings, Reweighter, Run
 
 _ANCHORS = 300  # the most nodes of each domain that enter the solver
 _SAMPLING_RIDGE = 1.0  # where they stand for more, an exact match would fit their noise
-_SKETCH_WIDTH = 64
 _SAMPLE_BATCHES = 30
 
 
-class KMMSettings(Settings):
+class KMMSettings(MethodSettings):
     space: Literal["neighbourhood", "pagerank", "embedding"] = "neighbourhood"  # what describes a node
     alpha: float = Field(0.1, gt=0, le=1)  # PageRank's restart probability
     floor: float = Field(0.2, ge=0, le=1)  # the least weight
@@ -62,20 +60,16 @@ def pagerank_rows(adjacency: Adjacency, nodes: Array, alpha: float) -> Array:
     return _pagerank_solver(adjacency, alpha)(restarts).T
 
 
-def neighbourhood(graph: Graph) -> Tensor:
+def neighbourhood(graph: Batch) -> Tensor:
     """Each output's features beside its neighbours' mean: one step of PageRank, in terms that all graphs share."""
-    x = graph.x
-    if graph.sparse_x:  # a fixed random projection keeps distances
-        words = graph.sparse_x.pattern.width
-        x = graph.sparse_x @ graph.tensor(np.random.default_rng(0).standard_normal((words, _SKETCH_WIDTH), np.float32))
-    own, rows = x.cpu().numpy(), graph.adjacency.to_scipy()[graph.output_nodes]
+    own, rows = graph.describe_nodes().cpu().numpy(), graph.to_scipy()[graph.output_nodes]
     around = rows @ own / np.maximum(rows.sum(axis=1), 1)[:, None]
     return graph.tensor(np.hstack([own[graph.output_nodes], around]))
 
 
 def _one_graph(run: Run) -> bool:
     first = next(iter(run.target), None)
-    return first is not None and all(graph.adjacency is first.adjacency for graph in run.domains.source)
+    return first is not None and all(graph.adjacencies == first.adjacencies for graph in run.domains.source)
 
 
 class KernelMeanMatching(Reweighter):
@@ -116,10 +110,10 @@ class KernelMeanMatching(Reweighter):
         weights = match_kernel_means(self.anchors, labels, reference * self.scale, self.settings.floor, ridge)
         self.weights = anchors.new_tensor(weights)
 
-    def _describe(self, network: Network, graph: Graph, rows: Tensor) -> Tensor:
+    def _describe(self, network: Network, graph: Batch, rows: Tensor) -> Tensor:
         if self.settings.space == "pagerank":
             nodes = graph.output_nodes[rows.cpu().numpy()]
-            return graph.tensor(pagerank_rows(graph.adjacency, nodes, self.settings.alpha)).float()
+            return graph.tensor(pagerank_rows(graph.adjacencies[0], nodes, self.settings.alpha)).float()
         return (network.predict(graph).embedding if self.settings.space == "embedding" else neighbourhood(graph))[rows]
 
     def _sample(self, domain: Domain, rng: np.random.Generator, labelled: bool) -> tuple[Tensor, Tensor]:
@@ -134,10 +128,10 @@ class KernelMeanMatching(Reweighter):
         kept = rng.permutation(sum(map(len, labels)))[:_ANCHORS]
         return torch.cat(points)[kept], torch.cat(labels)[kept]
 
-    def forward(self, graph: Graph) -> Graph:
+    def forward(self, graph: Batch) -> Batch:
         def weigh() -> Tensor:
             distances = torch.cdist(self.describe(graph, graph.scored) * self.scale, self.anchors)
             distance, nearest = distances.masked_fill(graph.y[:, None] != self.labels, torch.inf).min(dim=1)
             return torch.where(distance.isfinite(), self.weights[nearest], 1)
 
-        return graph.reweighted(self.weights, lambda: graph.times_node_weights(graph.remember(self, weigh)))
+        return graph.remember(self, lambda: graph.times_node_weights(weigh()), given=self.weights)

@@ -4,18 +4,17 @@ import torch
 from pydantic import Field
 from torch import Tensor
 
-from pileup.adaptation.parts import Risk, Step
-from pileup.adaptation.risk import supervised_loss
-from pileup.nn.graph import Graph
+from pileup.nn.batch import Batch
 from pileup.nn.network import Network, Output
-from pileup.settings import Settings
+from pileup.training.objectives import supervised_loss
+from pileup.training.parts import MethodSettings, Risk, Step
 
 
-class MixupSettings(Settings):
+class MixupSettings(MethodSettings):
     concentration: float = Field(4.0, gt=0)  # the blend is drawn from Beta(c, c)
 
 
-def mixup_loss(network: Network, graph: Graph, partner: Tensor, mu: float, balanced: bool) -> Tensor:
+def mixup_loss(network: Network, graph: Batch, partner: Tensor, mu: float, balanced: bool) -> Tensor:
     """Scored node v is blended with scored node partner[v]: in every layer if the backbone can, else in the last."""
     if hasattr(network, "embed_mixed"):
         mixed = network.embed_mixed(graph, partner, mu)  # type: ignore[operator]
@@ -24,8 +23,8 @@ def mixup_loss(network: Network, graph: Graph, partner: Tensor, mu: float, balan
         mixed = embedding.index_select(0, partner).lerp(embedding, mu)
     output = network.read_out(mixed)
     inverse = torch.empty_like(partner).scatter_(0, partner, torch.arange(len(partner), device=partner.device))
-    share = None if output.share_logit is None else output.share_logit.index_select(0, inverse)
-    as_partner = Output(output.logits.index_select(0, inverse), mixed, share)
+    regressed = {name: logit.index_select(0, inverse) for name, logit in output.regressed.items()}
+    as_partner = Output(output.logits.index_select(0, inverse), mixed, regressed)
     return supervised_loss(graph, as_partner, balanced).lerp(supervised_loss(graph, output, balanced), mu)
 
 
@@ -38,5 +37,5 @@ class Mixup(Risk):
 
     def forward(self, step: Step) -> Tensor:
         graph = step.source
-        partner = torch.randperm(len(graph.y), device=graph.x.device)
+        partner = torch.randperm(len(graph.y), device=graph.y.device)
         return mixup_loss(step.run.network, graph, partner, self.blend.sample().item(), self.balanced)

@@ -8,14 +8,13 @@ from pydantic import Field
 from torch import Tensor
 
 from pileup.adaptation.least_squares import constrained_least_squares
-from pileup.adaptation.parts import Domain, Reweighter, Run
 from pileup.events import Array
-from pileup.nn.graph import Graph
+from pileup.nn.batch import Batch
 from pileup.nn.network import Network
-from pileup.settings import Settings
+from pileup.training.parts import Domain, MethodSettings, Reweighter, Run
 
 
-class PairAlignSettings(Settings):
+class PairAlignSettings(MethodSettings):
     weights: Literal["both", "edges", "labels"] = "both"
     period: int = Field(4, ge=1)
     edge_penalty: float = Field(1e-4, ge=0)  # λ_w, which draws the edge-type ratios towards 1
@@ -30,14 +29,14 @@ class Confusion(NamedTuple):
     edges: Array  # a type is (receiver's class, sender's class), flattened
 
 
-def soft_confusion(graph: Graph, probabilities: Array, labelled: bool) -> Confusion:
+def soft_confusion(graph: Batch, probabilities: Array, labelled: bool) -> Confusion:
     """Nodes that are not outputs, such as tracks, count with their known class and only in edges."""
     k = probabilities.shape[1]
     one_hot = np.eye(k + 1, k, dtype=np.float32)[graph.labels]
     truth = one_hot if labelled else np.ones((len(one_hot), 1), np.float32)
     beliefs = one_hot.copy()
     beliefs[graph.output_nodes] = probabilities
-    neighbours = graph.remember("scipy", graph.adjacency.to_scipy)
+    neighbours = graph.to_scipy()
     edges = np.zeros((k, k, truth.shape[1], truth.shape[1]))
     for j, senders in enumerate(truth.T):
         heard = neighbours @ (beliefs * senders[:, None])
@@ -95,9 +94,9 @@ class PairAlign(Reweighter):
             nodes, edges = nodes + counts.nodes, edges + counts.edges
         return Confusion(np.atleast_1d(nodes), np.atleast_1d(edges))
 
-    def forward(self, graph: Graph) -> Graph:
+    def forward(self, graph: Batch) -> Batch:
         weighted = graph.with_class_weights(self.gamma)
-        return weighted.reweighted(self.beta, lambda: weighted.times_node_weights(self.beta[graph.y]))
+        return weighted.remember(self, lambda: weighted.times_node_weights(self.beta[graph.y]), given=self.beta)
 
     def findings(self) -> dict[str, object]:
         return {"pair_align": {"edge_weights": self.gamma.tolist(), "label_weights": self.beta.tolist()}}

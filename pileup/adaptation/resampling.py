@@ -13,22 +13,23 @@ import numpy as np
 
 from pileup.events import Array
 from pileup.execution.compiled import kernel
-from pileup.nn.graph import Graph
+from pileup.nn.adjacency import Adjacency
+from pileup.nn.batch import Batch
 
 _GOLDEN_RATIO = 0.6180339887498949  # its multiples spread evenly over [0, 1), so no random numbers are needed
 _SCALING_ROUNDS = 3
 
 
-def resampled_weights(graph: Graph, ratios: Array, fixed_degree: bool) -> Array:
+def resampled_weights(graph: Batch, edges: Adjacency, ratios: Array) -> Array:
     """Redraw each row's messages in proportion to ratios[receiver's class, sender's class].
 
-    A row draws as many messages as it had if `fixed_degree`, and otherwise as many as its ratios sum to.
+    A row draws as many messages as it had if the graph's degree is fixed, and otherwise as many as its ratios sum to.
     The draw is systematic, so ratios of 1 give each edge once.
     """
-    edges, classes = graph.adjacency, len(ratios)
+    classes, fixed_degree = len(ratios), graph.fixed_degree
     visible = graph.labels.astype(np.int64)
     if graph.outputs is not None:
-        visible[graph.outputs] = -1
+        visible[graph.output_nodes] = -1
     heard = _count_senders(visible, edges.indptr, edges.senders, edges.receivers, classes)
     row_labels, ratios = visible[edges.receivers], ratios.astype(np.float64)
     if fixed_degree:

@@ -1,26 +1,24 @@
 """StruRW: weight source messages so that each class's neighbourhood looks as it does in the target."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Literal
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor
 
-from pileup.adaptation.parts import Domain, Reweighter, Run
 from pileup.adaptation.resampling import resampled_weights
 from pileup.errors import PileupError
 from pileup.events import Array
 from pileup.graphs.blocks import Average, BlockCounts
-from pileup.nn.graph import Graph
+from pileup.nn.adjacency import Adjacency
+from pileup.nn.batch import Batch
 from pileup.nn.network import Network
-from pileup.settings import Settings
+from pileup.training.parts import Domain, MethodSettings, Reweighter, Run
 
 
-class StruRWSettings(Settings):
+class StruRWSettings(MethodSettings):
     strength: float = Field(1.0, ge=0, le=1, alias="lambda")  # 1 is full reweighting
     start: int = Field(0, ge=0)
     period: int = Field(10, ge=1)
@@ -28,6 +26,9 @@ class StruRWSettings(Settings):
     ratio: Literal["neighbourhood", "density"] = "neighbourhood"
     labels: Literal["pseudo", "charged", "oracle"] = "charged"
     resample: bool = True  # draw whole messages by the neighbourhood ratio; the density ratio is applied as published
+
+    def target_truth_use(self) -> str | None:
+        return "strurw.labels=oracle" if self.labels == "oracle" else None
 
 
 def message_weights(source: BlockCounts, target: BlockCounts, settings: StruRWSettings) -> Array:
@@ -48,14 +49,14 @@ def _blend(source: Array, target: Array, strength: float) -> Array:
     return 1 + strength * (np.where(np.isfinite(ratio), ratio, 1) - 1)
 
 
-def observed_labels(graph: Graph) -> Array:
+def observed_labels(graph: Batch) -> Array:
     """The labels that need no inference: those of tracks."""
     labels = graph.labels.copy()
     labels[graph.output_nodes] = -1
     return labels
 
 
-def completed_labels(graph: Graph, network: Network) -> Array:
+def completed_labels(graph: Batch, network: Network) -> Array:
     """The known labels, and predictions for the rest."""
     labels = graph.labels.astype(np.int64)
     unknown = labels[graph.output_nodes] < 0
@@ -70,14 +71,12 @@ class StruRW(Reweighter):
     thinning: Tensor
     densities: Tensor  # B of the source and of the target, as last estimated
 
-    def __init__(self, settings: StruRWSettings, classes: int, fixed_degree: bool = False) -> None:
+    def __init__(self, settings: StruRWSettings, classes: int) -> None:
         super().__init__()
         self.settings, self.classes, self.first_epoch = settings, classes, settings.start
-        self.fixed_degree = fixed_degree  # as on kNN graphs
         self.register_buffer("table", torch.ones(classes, classes))
         self.register_buffer("thinning", torch.ones(classes))
         self.register_buffer("densities", torch.full((2, classes, classes), torch.nan))
-        self._resampled: WeakKeyDictionary[Graph, Graph] = WeakKeyDictionary()
 
     def begin_epoch(self, run: Run) -> None:
         since_start = run.epoch - self.settings.start
@@ -94,11 +93,10 @@ class StruRW(Reweighter):
         thinning = table.new_tensor(degree_ratios(source, target, self.settings))
         if not (torch.equal(table, self.table) and torch.equal(thinning, self.thinning)):
             self.table, self.thinning = table, thinning
-            self._resampled.clear()
         self.densities = table.new_tensor(np.array([side.density(self.settings.average) for side in (source, target)]))
 
-    def _count(self, domain: Domain, labels_of: Callable[[Graph], Array]) -> BlockCounts:
-        def count(graph: Graph) -> BlockCounts:
+    def _count(self, domain: Domain, labels_of: Callable[[Batch], Array]) -> BlockCounts:
+        def count(graph: Batch) -> BlockCounts:
             labels = labels_of(graph)
             if np.array_equal(labels, graph.labels) or labels_of is observed_labels:  # the same at every refresh
                 return graph.remember(
@@ -108,15 +106,14 @@ class StruRW(Reweighter):
 
         return BlockCounts.join(map(count, domain))
 
-    def forward(self, graph: Graph) -> Graph:
+    def forward(self, graph: Batch) -> Batch:
         if self.settings.ratio == "density" or not self.settings.resample:
             return graph.with_class_weights(self.table)
-        if graph not in self._resampled:
-            ratios = (self.table * self.thinning[:, None]).cpu().numpy()
-            drawn = graph.tensor(resampled_weights(graph, ratios, self.fixed_degree))
-            weights = drawn if graph.edge_weight is None else drawn * graph.edge_weight
-            self._resampled[graph] = replace(graph, edge_weight=weights)
-        return self._resampled[graph]
+
+        def draw(edges: Adjacency) -> Tensor:
+            return graph.tensor(resampled_weights(graph, edges, (self.table * self.thinning[:, None]).cpu().numpy()))
+
+        return graph.remember(self, lambda: graph.times_edge_weights(draw), given=self.table)
 
     def findings(self) -> dict[str, object]:
         source, target = (

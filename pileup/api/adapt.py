@@ -3,15 +3,15 @@
 from functools import partial
 from typing import Any
 
+from pileup.adaptation.source_free import DEFAULTS, adapt_to_events
 from pileup.api.load import load_bundle
 from pileup.errors import unknown_name
 from pileup.execution.outputs import PathLike
 from pileup.io.inputs import Inputs, open_events
-from pileup.nn.model import Model
+from pileup.model.model import Model
 from pileup.settings import merged
-from pileup.training.methods import resolve_config
-from pileup.training.record import describe_inputs, run_and_record
-from pileup.training.source_free import DEFAULTS, adapt_to_events
+from pileup.training.config import TrainConfig, resolve_config
+from pileup.training.record import run_and_record
 
 _SETTINGS = ("epochs", "seed", "device", "layout", "max_events", "batch_events", "memory_gb", "optimiser")
 
@@ -27,8 +27,8 @@ def adapt(
         if name not in _SETTINGS:
             raise unknown_name("setting of adapt", name, _SETTINGS)
     original = load_bundle(model, "cpu")
-    fixed = original.blueprint.model_dump() | {"balanced": original.provenance["balanced"]}
-    config = resolve_config(DEFAULTS, settings, fixed)
+    fixed = original.blueprint.model_dump(include=set(TrainConfig.model_fields), by_alias=True, exclude_none=True)
+    config = resolve_config(DEFAULTS, settings, fixed, {"balanced": original.balanced})
     events = open_events(inputs, layout=config.layout, entries=config.entries)
     run = partial(adapt_to_events, original, config, events)
-    return run_and_record(run, config, [original.fingerprint, *describe_inputs(events)], out, overwrite)
+    return run_and_record(run, config, [events], out, overwrite, start=original)

@@ -1,6 +1,7 @@
 """A model as one ONNX file, for the experiments' C++ frameworks."""
 
 from copy import deepcopy
+from dataclasses import replace
 from importlib.util import find_spec
 
 import numpy as np
@@ -11,8 +12,7 @@ from pileup.api.read import read
 from pileup.errors import PileupError
 from pileup.events import Events, Vertex
 from pileup.execution.outputs import PathLike, atomic_file
-from pileup.nn.encoding import inside_cuts, needs_inference
-from pileup.nn.model import Model
+from pileup.model.model import Model
 
 TOLERANCE = 1e-4
 
@@ -21,15 +21,21 @@ def export(model: PathLike | Model, out: PathLike, *, overwrite: bool = False) -
     """Write the ONNX file `out`, and return the largest difference from torch on some real and some sparse events."""
     if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
         raise PileupError("Export needs the onnx extra: pip install onnx onnxruntime onnxscript")
-    from pileup.nn.onnx import OnnxWeighter, write_onnx
+    from pileup.model.export import OnnxWeighter, write_onnx
 
     model = deepcopy(load_bundle(model, "cpu"))
     model.network.cpu()
     with atomic_file(out, overwrite) as staged:
         write_onnx(model, staged)
-        events = check_events()
-        covered = inside_cuts(events, model.blueprint.graph) | ~needs_inference(events)
-        difference = float(np.abs(np.subtract(OnnxWeighter(staged)(events), model(events)))[:, covered].max())
+        events, rng = check_events(), np.random.default_rng(0)
+        made_up = {
+            name: np.where(
+                events.neutral, np.nan, rng.normal(each.shift, 1 / abs(each.scale or 1), len(events.pt))
+            ).astype("f4")
+            for name, each in model.blueprint.inputs.items()
+        }
+        events = replace(events, columns=made_up, detector=model.blueprint.detector)
+        difference = float(np.abs(np.subtract(OnnxWeighter(staged)(events), model(events))).max())
         if not difference <= TOLERANCE:
             raise PileupError(f"The exported model differs from torch by {difference:.1e}, so it was not written.")
     return difference

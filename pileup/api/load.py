@@ -10,7 +10,7 @@ from pileup.execution.outputs import PathLike
 from pileup.physics.baselines import BASELINES
 
 if TYPE_CHECKING:
-    from pileup.nn.model import Model
+    from pileup.model.model import Model
 
 
 def load(model: PathLike | Weighter, device: str = "auto") -> Weighter:
@@ -36,7 +36,7 @@ def load_bundle(model: "PathLike | Model", device: str = "auto") -> "Model":
         hint = unknown_name("model", str(model), ["default", *BASELINES])
         raise PileupError(f"{model} is not a model's folder. {hint}")
 
-    from pileup.nn.bundle import read_bundle
+    from pileup.model.bundle import read_bundle
     from pileup.nn.device import choose_device
 
     return read_bundle(folder, choose_device(device))

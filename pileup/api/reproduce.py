@@ -2,13 +2,12 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 from pileup.errors import PileupError, unknown_name
 from pileup.execution.outputs import PathLike
-from pileup.settings import read_yaml
+from pileup.settings import read_shipped
 from pileup.studies.grid import Grid
 from pileup.studies.results import Results
 from pileup.studies.study import run_study
@@ -37,7 +36,7 @@ def reproduce(
     """
     if study not in STUDIES:
         raise unknown_name("study", study, STUDIES)
-    grid = Grid.parse(read_yaml(str(files("pileup.configs") / "reproduce" / f"{study}.yaml")), study)
+    grid = Grid.parse(read_shipped(f"reproduce/{study}"), study)
     changes = {"methods": _names(methods), "tasks": _names(tasks)}
     names = _names(tables) or list(grid.tables)[: 1 if any(changes.values()) else None]
     for name in names:

@@ -9,12 +9,12 @@ from pileup.errors import PileupError
 from pileup.execution.outputs import PathLike
 from pileup.execution.progress import log
 from pileup.io.inputs import Inputs, names_files, open_events
-from pileup.nn.model import Model
+from pileup.model.model import Model
+from pileup.nn.backbones import BACKBONES
 from pileup.settings import merged, read_yaml
-from pileup.training.config import MODEL_DEFAULTS, TrainConfig
+from pileup.training.config import resolve_config
 from pileup.training.event_run import open_domains, train_on_events
-from pileup.training.methods import resolve_config
-from pileup.training.record import describe_inputs, run_and_record
+from pileup.training.record import run_and_record
 
 DEFAULT_ADAPTATION = "remix"
 
@@ -33,26 +33,25 @@ def train(
     `config` is a YAML file or a mapping, and `settings` override it: `train("sim.root", model="sage", epochs=5)`.
     A run that was interrupted resumes when it is called again with the same arguments.
     """
+    origin = "settings"
     if isinstance(config, str | os.PathLike):
-        path, config = config, read_yaml(config)
-        TrainConfig.parse(merged(config), path)  # so that a mistake in the file is reported under its name
+        origin, config = f"{config}{' with the options' * bool(settings)}", read_yaml(config)
     given = merged(config or {}, settings, _file_lists(source=source, target=target))
-    plain = TrainConfig.parse(given)
+    implied: dict[str, Any] = {"method": DEFAULT_ADAPTATION if target is not None or given.get("target") else "erm"}
+    plain = resolve_config(implied, given, origin=origin)
     source = source if source is not None else plain.source or None
     target = target if target is not None else plain.target or None
     if source is None:
         raise PileupError("Nothing to train on. Give --source, or `source:` in the config.")
-
-    implied: dict[str, Any] = {"method": "erm" if target is None else DEFAULT_ADAPTATION}
     source = open_events(source, layout=plain.layout)
-    if source.recipe and "graph" not in MODEL_DEFAULTS.get(resolve_config(implied, given).model, {}):
+    if source.recipe and BACKBONES[plain.model].reads_graph:
         implied["graph"] = source.recipe
-    resolved = resolve_config(implied, given)
+    resolved = resolve_config(implied, given, detector=source.read(0, 1).detector)
     domains = open_domains(resolved, source, target)
     if uses := resolved.target_truth_uses():
         log.warning("This run uses target truth (%s). Its results are marked.", ", ".join(uses))
     run = partial(train_on_events, resolved, *domains)
-    return run_and_record(run, resolved, describe_inputs(*domains), out, overwrite)
+    return run_and_record(run, resolved, domains, out, overwrite)
 
 
 def _file_lists(**domains: Inputs) -> dict[str, list[str]]:

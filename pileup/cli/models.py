@@ -7,6 +7,7 @@ import typer
 
 import pileup
 from pileup.cli.options import Assignments, Device, Files, Layout, OutFile, OutFolder, Overwrite, given_settings
+from pileup.errors import PileupError
 
 commands = typer.Typer()
 
@@ -38,11 +39,10 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model, adapted to a target if one is given."""
-    from pileup.training.config import TrainConfig
-
     options = {"method": method, "model": model, "balanced": balanced, "epochs": epochs, "seed": seed}
     settings = given_settings(assignments, source=source, target=target, device=device, layout=layout, **options)
-    TrainConfig.parse(settings)
+    if reserved := settings.keys() & {"out", "config", "overwrite"}:
+        raise PileupError(f"--set {min(reserved)}: that is no setting. Give it as an option.")
     files = settings.pop("source", None), settings.pop("target", None)
     trained = pileup.train(*files, out, config=config, overwrite=overwrite, **settings)
     print(f"Wrote {out}: {trained.provenance['model']} trained by {trained.provenance['method']}.")

@@ -1,7 +1,7 @@
 """Commands that measure shifts and compare methods."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -49,7 +49,7 @@ def sweep(
     overwrite: Overwrite = False,
 ) -> None:
     """Compare methods on a grid. The same command resumes an interrupted or extended one."""
-    options = {"workers": workers, "scheduler": scheduler, "overwrite": overwrite}
+    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "overwrite": overwrite}
     _print_tables(pileup.sweep(grid, out, settings=given_settings(assignments), **options), out)
 
 
@@ -71,8 +71,8 @@ def reproduce(
     overwrite: Overwrite = False,
 ) -> None:
     """Reproduce a paper's tables, with the published numbers beside ours."""
-    chosen = {"methods": methods, "tasks": tasks, "tables": tables, "seeds": seeds, "data": data}
-    options = {"workers": workers, "scheduler": scheduler, "overwrite": overwrite}
+    chosen: dict[str, Any] = {"methods": methods, "tasks": tasks, "tables": tables, "seeds": seeds, "data": data}
+    options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "overwrite": overwrite}
     _print_tables(
         pileup.reproduce(study, out, settings=given_settings(assignments, model=model), **chosen, **options), out
     )

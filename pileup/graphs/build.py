@@ -24,9 +24,14 @@ def build_graphs(events: Events, recipe: GraphRecipe) -> Graphs:
     particles = np.flatnonzero(recipe.accepts(events.pt, events.eta))
     offsets = np.searchsorted(particles, events.offsets)
     nodes = Particles(offsets, events.pt[particles], events.eta[particles], events.phi[particles])
+    return Graphs(particles, offsets, *join_particles(nodes, recipe))
+
+
+def join_particles(nodes: Particles, recipe: GraphRecipe) -> tuple[Array, Array]:
+    """CSR pointers and senders."""
     if recipe.kind == "radius":
-        return Graphs(particles, offsets, *within(nodes, nodes, recipe.radius))
+        return within(nodes, nodes, recipe.radius)
     neighbours = nearest(nodes, nodes, recipe.k).ravel()
     degrees = np.repeat(np.minimum(nodes.counts - 1, recipe.k), nodes.counts)
     senders = neighbours if degrees.sum() == len(neighbours) else neighbours[neighbours >= 0]
-    return Graphs(particles, offsets, offsets_from(degrees), senders)
+    return offsets_from(degrees), senders

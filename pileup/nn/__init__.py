@@ -1,1 +1,1 @@
-"""Networks, and the bundle that they are saved in."""
+"""Networks, and the tensors that they read."""

@@ -11,12 +11,13 @@ from torch import Tensor
 from torch.nn.functional import embedding_bag
 
 from pileup.events import Array, offsets_from, ranges
+from pileup.nn.memory import Remembering
 
 Normalisation = Literal["symmetric", "mean"]
 
 
 @dataclass(frozen=True, eq=False)
-class Adjacency:
+class Adjacency(Remembering):
     """Row r holds the messages from senders[indptr[r] : indptr[r + 1]] to node receivers[r].
 
     A self-loop marks an empty slot where every row must have the same length.
@@ -47,20 +48,36 @@ class Adjacency:
         real = receivers != self.senders
         return scipy.sparse.csr_array((np.ones(real.sum(), np.float32), (receivers[real], self.senders[real])), shape)
 
-    def normalised(self, normalisation: Normalisation) -> Array:
-        """Each edge's coefficient, from unweighted degrees."""
+    def cells(self, labels: Array, classes: int) -> Array:
+        """Each edge's place in a flat table by [receiver's label, sender's label]."""
+        return np.repeat(labels[self.receivers] * classes, self.degrees) + labels.take(self.senders)
+
+    def matrix(
+        self, normalisation: Normalisation, rows: Tensor | None, weights: Tensor | None, device: torch.device
+    ) -> "SparseMatrix":
+        """Some rows or all, normalised by the unweighted degrees and then weighted."""
+        values = self.remember(
+            (normalisation, device), lambda: torch.as_tensor(self._normalised(normalisation), device=device)
+        )
+        pattern = self.remember((rows is None, device), lambda: self._pattern(rows, device), given=rows)
+        return SparseMatrix.gather(pattern, values if weights is None else values * weights)
+
+    def looped(self, device: torch.device) -> "SparseMatrix":
+        return self.remember(("looped", device), lambda: SparseMatrix.looped(self, device))
+
+    def _normalised(self, normalisation: Normalisation) -> Array:
         inverse = 1 / np.maximum(self.degrees, 1).astype(np.float32)
         if normalisation == "mean":
             return np.repeat(inverse, self.degrees)
         root = np.sqrt(inverse)
         return np.repeat(root, self.degrees) * root.take(self.senders)
 
-    def pattern(self, rows: Array | None, device: torch.device) -> "Pattern":
-        """The non-zero positions of some rows, or of all."""
+    def _pattern(self, rows: Tensor | None, device: torch.device) -> "Pattern":
         if rows is None:
             return Pattern(self.indptr, self.senders, None, self.nodes, device)
-        edges = ranges(self.indptr[rows], self.degrees[rows]).astype(np.int32)
-        return Pattern(offsets_from(self.degrees[rows]), self.senders.take(edges), edges, self.nodes, device)
+        starts, degrees = (column[rows.cpu().numpy()] for column in (self.indptr, self.degrees))
+        edges = ranges(starts, degrees).astype(np.int32)
+        return Pattern(offsets_from(degrees), self.senders.take(edges), edges, self.nodes, device)
 
 
 class Pattern:
@@ -112,6 +129,12 @@ class SparseMatrix:
     @cached_property
     def transposed(self) -> "SparseMatrix":
         return SparseMatrix.gather(self.pattern.transposed, self.values)
+
+    def entries_of(self, edge_weights: Tensor) -> Tensor:
+        """The weight of each entry of a looped matrix; the loops weigh 1."""
+        return self.gather(
+            self.pattern, torch.nn.functional.pad(edge_weights, (0, self.pattern.width), value=1.0)
+        ).values
 
     def scaled(self, factors: Tensor) -> "SparseMatrix":
         return replace(self, values=self.values * factors)

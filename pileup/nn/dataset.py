@@ -7,17 +7,17 @@ import torch
 from torch_geometric.data import Data, Dataset
 
 from pileup.errors import PileupError
-from pileup.graphs.features import node_features
 from pileup.graphs.store import read_graphs
 from pileup.io.formats.hdf5 import ConvertedFile
 from pileup.io.inputs import Inputs, open_events
+from pileup.nn.features import feature_set
 
 
 class GraphDataset(Dataset):
     """One graph per event, read on demand.
 
     Nodes carry `x`, `pt`, `eta`, `phi`, `neutral` (the nodes to score) and `particle` (the position in the input
-    event). With `truth`, and if the files have it, they also carry `y` (1 for LC) and `share`.
+    event), and any named columns. With `truth`, and if the files have it, they also carry `y` (1 for LC) and `share`.
     """
 
     def __init__(
@@ -43,7 +43,6 @@ class GraphDataset(Dataset):
         nodes = event.regroup(graph.particles, graph.offsets)
         receivers = np.repeat(np.arange(len(nodes.pt)), np.diff(graph.indptr))
         columns = {
-            "x": node_features(nodes, self.features),
             "edge_index": np.stack([graph.senders, receivers]),
             "pt": nodes.pt,
             "eta": nodes.eta,
@@ -51,6 +50,9 @@ class GraphDataset(Dataset):
             "neutral": nodes.neutral,
             "particle": graph.particles,
         }
+        columns = nodes.columns | columns
         if nodes.truth:
             columns |= {"y": nodes.truth.is_lc.astype(np.int64), "share": nodes.truth.share}
-        return Data(**{name: torch.from_numpy(values) for name, values in columns.items()})
+        plain = (torch.from_numpy(nodes.column(name)) for name in ("pt", "eta", "kind", "vertex"))
+        x = torch.stack([each.float() for each in feature_set(self.features).columns(*plain)], dim=1)
+        return Data.from_dict({name: torch.from_numpy(values) for name, values in columns.items()} | {"x": x})

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 import torch
@@ -12,12 +13,16 @@ from pileup.errors import PileupError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise every batch's tensors are mapped
-# afresh, which takes a fifth of the time.
-torch.empty(32_000_000, dtype=torch.uint8)
+
+@cache
+def _prepare_process() -> None:
+    # Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise every batch's tensors are
+    # mapped afresh, which takes a fifth of the time.
+    torch.empty(32_000_000, dtype=torch.uint8)
 
 
 def choose_device(name: str) -> torch.device:
+    _prepare_process()
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     if not re.fullmatch(r"cpu|cuda(:\d+)?", name):

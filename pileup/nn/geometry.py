@@ -1,46 +1,11 @@
-"""The particle columns that PileupNet reads, in torch so that they are exported with it."""
+"""Angles, helices and sums over events, in torch so that they are exported with a model."""
 
 import math
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from pileup.events import Vertex
-
-# A solenoid like that of CMS.
-FIELD = 3.8  # T
-TRACKER_RADIUS, TRACKER_HALF_LENGTH = 1.29, 3.0  # m
-
-
-class Columns(NamedTuple):
-    """One float32 value for each particle."""
-
-    pt: Tensor
-    eta: Tensor
-    phi: Tensor
-    charge: Tensor
-    photon: Tensor
-    vertex: Tensor
-    log_pt: Tensor
-    impact_eta: Tensor  # where the particle reaches the calorimeter
-    impact_phi: Tensor
-
-    @property
-    def inferred(self) -> Tensor:
-        return self.vertex >= float(Vertex.NEUTRAL)
-
-    @property
-    def lc_track(self) -> Tensor:
-        return self.vertex == float(Vertex.LC)
-
-    @property
-    def oc_track(self) -> Tensor:
-        return self.vertex == float(Vertex.OC)
-
-
-def describe(pt: Tensor, eta: Tensor, phi: Tensor, charge: Tensor, photon: Tensor, vertex: Tensor) -> Columns:
-    return Columns(pt, eta, phi, charge, photon, vertex, pt.clamp(min=0.05).log(), *impact(pt, eta, phi, charge))
+from pileup.detector import Detector
 
 
 def wrap(angle: Tensor) -> Tensor:
@@ -48,18 +13,18 @@ def wrap(angle: Tensor) -> Tensor:
     return angle - 2 * math.pi * torch.round(angle * (0.5 / math.pi))
 
 
-def impact(pt: Tensor, eta: Tensor, phi: Tensor, charge: Tensor) -> tuple[Tensor, Tensor]:
-    """η and φ at which a helix from the origin leaves the tracker. Neutrals fly straight.
+def impact(pt: Tensor, eta: Tensor, phi: Tensor, charge: Tensor, detector: Detector) -> tuple[Tensor, Tensor]:
+    """η and φ at which a helix from the origin reaches the calorimeter. Neutrals fly straight.
 
     Neighbours are chosen by these, so every runtime must round them alike: hence float64, and only functions that
     ONNX Runtime has for it.
     """
-    curl = pt.double().clamp(min=0.05) / (0.3 * FIELD)  # the helix's radius
+    curl = pt.double().clamp(min=0.05) / (0.3 * max(detector.field, 1e-3))  # the helix's radius
     growth = eta.double().exp()
     slope = (growth - 1 / growth) / 2  # pz / pT
-    sine = TRACKER_RADIUS / 2 / curl
+    sine = detector.calorimeter_radius / 2 / curl
     to_barrel = torch.where(sine < 1, _arcsin(sine.clamp(max=1)), 1e3)
-    half_turn = torch.minimum(to_barrel, TRACKER_HALF_LENGTH / 2 / (curl * slope.abs()).clamp(min=1e-2))
+    half_turn = torch.minimum(to_barrel, detector.calorimeter_half_length / 2 / (curl * slope.abs()).clamp(min=1e-2))
     tangent = slope.abs() * half_turn / half_turn.sin().abs().clamp(min=1e-6)  # z over r
     bent_eta = slope.sign() * (tangent + (tangent * tangent + 1).sqrt()).log()
     return torch.where(charge != 0, bent_eta.float(), eta), wrap(phi - charge.sign() * half_turn.float())

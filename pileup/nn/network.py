@@ -1,26 +1,25 @@
-"""What every network has in common, and the registry of their names."""
+"""What every network has in common."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from importlib import import_module
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
-from pileup.errors import unknown_name
-from pileup.events import Events
-from pileup.graphs.recipe import GraphRecipe
-from pileup.nn.encoding import encode_events
+from pileup.nn.batch import Batch
+from pileup.nn.columns import Columns
+from pileup.nn.features import feature_set
 from pileup.nn.graph import Graph
+from pileup.nn.search import Search
 from pileup.settings import Settings
 
 
 class Architecture(Settings):
     widths: tuple[PositiveInt, ...] = Field((50, 50), min_length=1)
     dropout: float = Field(0.1, ge=0, lt=1)
-    activation: Literal["relu", "tanh"] = "relu"  # not for pileupnet
+    activation: Literal["relu", "tanh"] = "relu"
     heads: PositiveInt = 1  # of gat
 
 
@@ -29,12 +28,10 @@ class Output(NamedTuple):
 
     logits: Tensor
     embedding: Tensor
-    share_logit: Tensor | None = None
+    regressed: Mapping[str, Tensor] = {}  # further logits, by the name of their objective
 
-    def log_odds(self) -> tuple[Tensor, Tensor]:
-        """The logits of the LC probability and of the LC energy share, which is the same if none is regressed."""
-        score = self.logits[:, 1] - self.logits[:, 0]
-        return score, score if self.share_logit is None else self.share_logit
+    def logit(self, name: str) -> Tensor:
+        return self.logits[:, 1] - self.logits[:, 0] if name == "class" else self.regressed[name]
 
 
 class Network(nn.Module):
@@ -46,21 +43,23 @@ class Network(nn.Module):
         self.standardise = Standardise(features)
         self.classifier = nn.Linear(self.width, classes)
 
-    def embed(self, graph: Graph) -> Tensor:
-        """A vector of length `width` for each output node."""
+    def embed(self, graph: Any, /) -> Tensor:
+        """A vector of length `width` for each output of the batch that `encode` makes, by default a Graph."""
         raise NotImplementedError
 
-    def forward(self, graph: Graph) -> Output:
+    def forward(self, graph: Any) -> Output:
         return self.read_out(self.embed(graph))
 
     def read_out(self, embedding: Tensor) -> Output:
         return Output(self.classifier(embedding), embedding)
 
-    def encode(self, events: Events, recipe: GraphRecipe, features: str) -> Graph:
-        """The graph that this network reads for some events."""
-        return encode_events(events, recipe, features, self.device)
+    def encode(self, p: Columns, answered: Tensor, search: Search, recipe: Any, features: Any) -> Batch:
+        """What this network reads of some particles, to answer for those that pass the mask `answered`."""
+        named = feature_set(features).columns(p["pt"], p["eta"], p["kind"], p["vertex"])
+        x, outputs = torch.stack([each.float() for each in (*named, *p.extras)], dim=1), search.rows(p, answered)
+        return Graph(x, search.graph(p, recipe), offsets=p.offsets, outputs=outputs, fixed_degree=recipe.kind == "knn")
 
-    def fit_inputs(self, graph: Graph) -> None:
+    def fit_inputs(self, graph: Any) -> None:
         """Learn the scale of the features from a sample, before training."""
         if len(graph.x):
             self.standardise.fit(graph.x)
@@ -81,7 +80,7 @@ class Network(nn.Module):
             if training:
                 self.train()
 
-    def predict(self, graph: Graph) -> Output:
+    def predict(self, graph: Batch) -> Output:
         """The output without dropout or gradients."""
         with self.evaluating(), torch.no_grad():
             return self(graph)
@@ -106,30 +105,3 @@ class Standardise(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         return (x - self.mean) * self.scale
-
-
-Backbone = Callable[[int, int, Architecture], Network]
-
-# Built-in backbones are named by module and class, since importing PyG takes longer than many a job.
-BACKBONES: dict[str, Backbone | tuple[str, str]] = {
-    "pileupnet": ("pileupnet", "PileupNet"),
-    "gcn": ("convolution", "GCN"),
-    "sage": ("convolution", "SAGE"),
-    "gcn-root": ("convolution", "RootedGCN"),
-    "gcn-loops": ("smoothing", "LoopedGCN"),
-    "sgc": ("smoothing", "SGC"),
-    "appnp": ("smoothing", "APPNP"),
-    "mlp": ("layers", "MLP"),
-    "gat": ("attention", "GAT"),
-    "udagcn": ("two_views", "TwoViews"),
-    "dgi": ("infomax", "DGI"),
-    "deepwalk": ("walks", "DeepWalk"),
-}
-
-
-def make_network(name: str, features: int, classes: int, architecture: Architecture) -> Network:
-    if name not in BACKBONES:
-        raise unknown_name("model", name, BACKBONES)
-    backbone = BACKBONES[name]
-    build = getattr(import_module(f"pileup.nn.{backbone[0]}"), backbone[1]) if isinstance(backbone, tuple) else backbone
-    return build(features, classes, architecture)

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import scipy.io
 import scipy.sparse
-from platformdirs import user_cache_path
 
 from pileup.errors import PileupError, unknown_name
 from pileup.events import Array
+from pileup.execution.cache import cache_folder
 from pileup.studies.node_data import NodeData, undirected
 
 _ARXIV = "https://snap.stanford.edu/ogb/data/nodeproppred/arxiv.zip"
@@ -60,7 +60,7 @@ def _read(path: Path) -> NodeData:
 def _download(name: str) -> NodeData:
     from torch_geometric import data, datasets
 
-    cache = user_cache_path("pileup") / "datasets"
+    cache = cache_folder() / "datasets"
     if name == "ogbn-arxiv":
         if not (cache / "arxiv" / "raw" / "node_year.csv.gz").exists():
             data.extract_zip(data.download_url(_ARXIV, str(cache)), str(cache))

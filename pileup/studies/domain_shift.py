@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pileup.adaptation.moments import central_moment_discrepancy
 from pileup.errors import PileupError
 from pileup.events import Array, Events, Vertex
 from pileup.execution.progress import progress
 from pileup.graphs.blocks import BlockCounts, conditional_structure_shift, count_blocks
 from pileup.graphs.build import Graphs, build_graphs
+from pileup.graphs.moments import central_moment_discrepancy
 from pileup.graphs.recipe import GraphRecipe
 from pileup.io.inputs import EventSource
 

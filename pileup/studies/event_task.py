@@ -12,8 +12,8 @@ from pileup.evaluation.classification import classify
 from pileup.events import Array, Events, Vertex
 from pileup.io.inputs import EventSource, open_events
 from pileup.io.paths import locate
-from pileup.nn.model import Model
-from pileup.nn.network import BACKBONES
+from pileup.model.model import Model
+from pileup.nn.backbones import BACKBONES
 from pileup.studies.task import (
     RESERVED,
     USED_TARGET_TRUTH,
@@ -24,10 +24,9 @@ from pileup.studies.task import (
     stamps,
     validation_merit,
 )
-from pileup.training.config import Files, TrainConfig
-from pileup.training.event_data import held_out
+from pileup.training.config import Files, TrainConfig, presets_of
+from pileup.training.data import held_out
 from pileup.training.event_run import open_domains, train_on_events
-from pileup.training.methods import presets_of
 from pileup.training.state import History
 
 _FEWEST_LC_TRACKS, _FEWEST_LC_NEUTRALS = 10, 2

@@ -7,7 +7,7 @@ from pydantic import Field
 from pileup.errors import unknown_name
 from pileup.evaluation.scorer import JetScorer
 from pileup.events import Array, Events
-from pileup.nn.model import Model
+from pileup.model.model import Model
 from pileup.studies.event_task import METRICS, EventTask, Sample, scored_events
 from pileup.studies.metrics import PUPPI_RATIO
 from pileup.studies.task import Scores, stamps

@@ -39,7 +39,9 @@ class NodeData:
             self._on_device[device] = torch.as_tensor(dense, dtype=torch.float32, device=device), words
         x, words = self._on_device[device]
         mask = None if scored is None else np.isin(np.arange(len(self)) if outputs is None else outputs, scored)
-        return Graph(x, self.adjacency, np.array([0, len(self)]), self.labels_of(known), outputs, mask, sparse_x=words)
+        rows = None if outputs is None else torch.as_tensor(outputs, device=device)
+        offsets, labels = torch.tensor([0, len(self)], device=device), self.labels_of(known)
+        return Graph(x, self.adjacency, sparse_x=words, offsets=offsets, outputs=rows, labels=labels, train_mask=mask)
 
     def labels_of(self, nodes: Array) -> Array:
         labels = np.full(len(self), -1)

@@ -10,13 +10,13 @@ from typing import Any, Literal, Self
 import numpy as np
 from pydantic import Field
 
-from pileup.adaptation.moments import central_moment_discrepancy
-from pileup.adaptation.parts import Domains
 from pileup.errors import PileupError
 from pileup.events import Array
 from pileup.graphs.blocks import conditional_structure_shift
+from pileup.graphs.moments import central_moment_discrepancy
+from pileup.nn.backbones import BACKBONES
 from pileup.nn.device import choose_device
-from pileup.nn.network import Architecture, Network, make_network
+from pileup.nn.network import Architecture, Network
 from pileup.studies.biased_samples import iid_sample, listed_sample, ppr_sample
 from pileup.studies.csbm import SOURCE_BETWEEN, draw_csbm, edge_probabilities
 from pileup.studies.datasets import load_dataset, with_normalised_rows
@@ -25,6 +25,7 @@ from pileup.studies.task import RESERVED, USED_TARGET_TRUTH, Scores, Task, reads
 from pileup.training.config import TrainConfig
 from pileup.training.loop import fit, seeded
 from pileup.training.methods import Method
+from pileup.training.parts import Domains
 from pileup.training.validation import validate
 
 _NONE = np.zeros(0, np.int64)
@@ -43,9 +44,9 @@ class Side:
 
 
 def _new_network(data: NodeData, classes: int, model: str, architecture: Architecture, device: str) -> Network:
-    network = make_network(model, data.features.shape[1], classes, architecture).to(choose_device(device))
-    if type(network).encode is not Network.encode:
+    if not BACKBONES[model].reads_graph:
         raise PileupError(f"Model {model!r} reads collision events only. Use sage or gcn on other graphs.")
+    network = BACKBONES[model].build(data.features.shape[1], classes, architecture).to(choose_device(device))
     network.fit_inputs(data.view(network.device, None, _NONE))
     return network
 
@@ -102,7 +103,7 @@ class TwoDomains(NodeTask):
         tested = np.sort(shuffled[round(max(config.target_labels, RESERVED) * len(shuffled)) :])
         classes = max(source.data.classes, target.data.classes)
         network, method = _prepare(config, source.data, classes)
-        device, visible = network.device, target.nodes if config.strurw.labels == "oracle" else shown
+        device, visible = network.device, target.nodes if config.oracles() else shown
         domains = Domains(
             OneGraph(source.data.view(device, source.outputs, source.nodes, training)),
             None if config.select == "target" else OneGraph(source.data.view(device, held, source.nodes)),

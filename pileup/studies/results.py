@@ -13,7 +13,7 @@ from pileup.studies.grid import Grid, Table
 from pileup.studies.metrics import merit
 from pileup.studies.runs import Trial
 from pileup.studies.task import USED_TARGET_TRUTH, VALIDATION, Scores
-from pileup.training.methods import presets_of
+from pileup.training.config import presets_of
 
 Run = tuple[Trial, Scores]
 

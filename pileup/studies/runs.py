@@ -13,13 +13,12 @@ from pileup.errors import PileupError
 from pileup.execution.shards import Shard, digest, make_shards
 from pileup.execution.tasks import Runner, successes
 from pileup.io.redaction import each_name, public_name, without_secrets
-from pileup.nn.bundle import require_known_version
-from pileup.nn.network import BACKBONES
+from pileup.model.bundle import require_known_version
+from pileup.nn.backbones import BACKBONES
 from pileup.settings import merged
 from pileup.studies.grid import Grid, sets
 from pileup.studies.task import Scores, Task, stamps
-from pileup.training.config import TrainConfig
-from pileup.training.methods import PRESETS, Preset, presets_of, resolve_config
+from pileup.training.config import PRESETS, Preset, TrainConfig, presets_of, resolve_config
 
 FORMAT_VERSION = 1
 MOST_RUNS = 100_000

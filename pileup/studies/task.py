@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from pileup.io.paths import Location
-from pileup.nn.network import make_network
+from pileup.nn.backbones import BACKBONES
 from pileup.settings import Settings
 from pileup.training.config import TrainConfig
 from pileup.training.loop import seeded
@@ -42,7 +42,7 @@ class Task(Settings):
 def unattached_method(config: TrainConfig) -> Method:
     """The parts of a run, to ask questions of."""
     with seeded(0):
-        return Method(config, make_network("mlp", 1, 2, config.network))
+        return Method(config, BACKBONES["mlp"].build(1, 2, config.network))
 
 
 def reads_target(config: TrainConfig) -> bool:

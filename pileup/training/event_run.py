@@ -1,25 +1,34 @@
 """A training run on collision events, from opened files to a calibrated model."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import expit
 
 from pileup import __version__
-from pileup.adaptation.event_domain import event_domain
-from pileup.adaptation.priors import Census, calibrate, equal_priors
 from pileup.errors import PileupError
 from pileup.events import Events
+from pileup.execution.progress import log
+from pileup.graphs.recipe import Cuts
 from pileup.io.inputs import EventSource, Inputs, open_events
+from pileup.io.redaction import public_name
+from pileup.model.blueprint import Blueprint, Input
+from pileup.model.calibration import Calibration, Census
+from pileup.model.digests import event_signatures
+from pileup.model.fallback import Fallback
+from pileup.model.heads import Head
+from pileup.model.model import Model
+from pileup.model.profile import Profile
+from pileup.nn.backbones import BACKBONES
 from pileup.nn.device import choose_device
-from pileup.nn.familiarity import Profile, event_signatures
-from pileup.nn.model import Blueprint, Model
-from pileup.training.config import TrainConfig
-from pileup.training.event_data import event_domains
+from pileup.training.config import TrainConfig, presets_of
+from pileup.training.data import event_domains
+from pileup.training.domain import event_domain, labelled_batch
 from pileup.training.loop import fit, seeded
-from pileup.training.methods import Method, presets_of
+from pileup.training.methods import Method
 from pileup.training.state import History
+from pileup.weighter import Provenance
 
 _STANDARDISING_EVENTS = 50
 
@@ -41,11 +50,32 @@ def open_domains(config: TrainConfig, source: Inputs, target: Inputs | None) -> 
     return opened, opened_target
 
 
+def draw_blueprint(config: TrainConfig, source: EventSource, target: EventSource | None) -> Blueprint:
+    """The model that a config describes, with the source's detector and the scales of its columns."""
+    backbone, inputs = BACKBONES[config.model], config.inputs
+    sample = source.read(0, min(_STANDARDISING_EVENTS, source.spans()[0][1]))
+    if inputs is None:  # the experiment's own weights are another method's answers, not measurements
+        shared = sample.columns.keys() & (target.read(0, 1) if target else sample).columns.keys()
+        if inputs := dict.fromkeys(sorted(name for name in shared if not name.startswith("stored_weight"))):
+            log.info("The network also reads the columns %s. `--set inputs={}` leaves them out.", ", ".join(inputs))
+    return Blueprint(
+        model=config.model,
+        network=config.network,
+        graph=config.graph if backbone.reads_graph else Cuts(max_eta=config.graph.max_eta, min_pt=config.graph.min_pt),
+        features=config.features if backbone.reads_graph else None,
+        inputs={name: given or Input.fitted(sample.column(name)) for name, given in (inputs or {}).items()},
+        heads={"score": Head(logit="class"), "weight": Head(logit=backbone.weight_logit, protected=True)},
+        protection=config.protection,
+        fallback=Fallback(),
+        detector=sample.detector,
+    )
+
+
 def train_on_events(
     config: TrainConfig, source: EventSource, target: EventSource | None = None, checkpoint: Path | None = None
 ) -> tuple[Model, History]:
     """Train a new model on domains from `open_domains`."""
-    blueprint = Blueprint(**{name: getattr(config, name) for name in Blueprint.model_fields})
+    blueprint = draw_blueprint(config, source, target)
     with seeded(config.seed):
         network = blueprint.make_network().to(choose_device(config.device))
         method = Method(config, network)
@@ -53,40 +83,48 @@ def train_on_events(
     domains = event_domains(source, target, model, config)
     training = event_domain(domains.source, model)
     samples = {"source": training.sample()}
-    network.fit_inputs(model.encode(samples["source"][:_STANDARDISING_EVENTS]))
+    network.fit_inputs(labelled_batch(model, samples["source"][:_STANDARDISING_EVENTS]))
     history = fit(network, method, domains, config, checkpoint)
 
-    census = Census.of(samples["source"])
-    if config.balanced:
-        model.calibration = equal_priors(model, samples["source"])
     if domains.target is not None:
         samples["target"] = event_domain(domains.target, model).sample().without_truth()
-    if "target" in samples and config.correct_priors:
-        model.calibration = calibrate(model, samples["target"], census.carried_to(samples["target"]), config.balanced)
-    elif config.balanced:
-        model.calibration = calibrate(model, samples["source"], census, config.balanced)
+    _calibrate(model, samples["source"], samples.get("target") if config.correct_priors else None, config.balanced)
     labelled = [event_domain(domain, model) for domain in (training, domains.target_validation) if domain]
     model.training_events = np.concatenate([event_signatures(part) for one in labelled for part in one.events()])
     model.profile = Profile.of(list(samples.values()))
-    model.provenance = {
-        "pileup_version": __version__,
-        **config.model_dump(include={"method", "model", "balanced", "seed", "epochs"}),
-        "used_target_truth": config.target_truth_uses(),
-        "source": file_names(source),
-        "target": file_names(target) if target else [],
-        "census": census.model_dump(),
-        **{f"{name}_summary": summarise(model, sample, census) for name, sample in samples.items()},
-        **method.findings(),
-    }
+    model.provenance = cast(
+        Provenance,
+        {
+            "pileup_version": __version__,
+            **config.model_dump(include={"method", "model", "balanced", "seed", "epochs"}),
+            "used_target_truth": config.target_truth_uses(),
+            "source": file_names(source),
+            "target": file_names(target) if target else [],
+            **{f"{name}_summary": summarise(model, sample) for name, sample in samples.items()},
+            **method.findings(),
+        },
+    )
     return model, history
+
+
+def _calibrate(model: Model, source: Events, target: Events | None, balanced: bool) -> None:
+    census = Census.of(source)
+    calibration = Calibration(balanced=balanced, census=census)
+    if balanced:
+        calibration = calibration.with_equal_priors(source, model.blueprint.graph.accepts(source.pt, source.eta))
+    if target is not None:
+        calibration = calibration.matched_to(census.carried_to(target), target, model.log_odds(target))
+    elif balanced:
+        calibration = calibration.matched_to(census, source, model.log_odds(source))
+    model.calibration = calibration
 
 
 def file_names(source: EventSource) -> list[str]:
     """Without folders, which bundles that are passed on should not give away."""
-    return [Path(name.partition("?")[0]).name for name in source.names]
+    return list(map(public_name, source.names))
 
 
-def summarise(model: Model, events: Events, census: Census) -> dict[str, Any]:
+def summarise(model: Model, events: Events) -> dict[str, Any]:
     """What the report shows of a domain that it cannot open."""
     rows, score, _ = model.log_odds(events)
     scores = expit(score + model.calibration.score)[(events.central & events.neutral)[rows]]
@@ -94,6 +132,6 @@ def summarise(model: Model, events: Events, census: Census) -> dict[str, Any]:
     low, high = np.quantile(levels, [0.01, 0.99]).tolist()
     return {
         "pileup_level": {"mean": float(levels.mean()), "low": low, "high": high},
-        "neutral_lc_fraction": census.carried_to(events).neutrals,
+        "neutral_lc_fraction": model.calibration.estimate(events).neutrals,
         "score_histogram": np.histogram(scores, 20, (0, 1))[0].tolist(),
     }

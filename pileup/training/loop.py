@@ -11,13 +11,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from pileup.adaptation.parts import Domain, Domains, Run, Step
 from pileup.errors import PileupError
 from pileup.execution.progress import log, progress
-from pileup.nn.graph import Graph
+from pileup.nn.batch import Batch
 from pileup.nn.network import Network
 from pileup.training.config import OptimiserSettings, TrainConfig
 from pileup.training.methods import Method
+from pileup.training.parts import Domain, Domains, Run, Step
 from pileup.training.state import History, TrainingState
 from pileup.training.validation import validate
 
@@ -112,7 +112,7 @@ def _train_epoch(run: Run, method: Method, optimiser: torch.optim.Optimizer, cli
     return {name: total.item() / steps for name, total in totals.items()}
 
 
-def _endless(domain: Domain | None, rng: np.random.Generator) -> Iterator[Graph]:
+def _endless(domain: Domain | None, rng: np.random.Generator) -> Iterator[Batch]:
     while True:
         batches = domain.shuffled(rng) if domain else iter(())
         if (first := next(batches, None)) is None:

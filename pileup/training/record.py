@@ -1,32 +1,35 @@
 """What a run leaves on disk: a checkpoint while it lasts, then a bundle with its config and history."""
 
 import csv
-import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import yaml
 
 from pileup.errors import PileupError
 from pileup.execution.outputs import PathLike, atomic_folder, refuse_existing
+from pileup.execution.shards import digest
 from pileup.io.inputs import EventSource
-from pileup.nn.bundle import write_bundle
-from pileup.nn.familiarity import event_signatures
-from pileup.nn.model import Model
+from pileup.model.bundle import write_bundle
+from pileup.model.digests import event_signatures
+from pileup.model.model import Model
 from pileup.training.config import TrainConfig
+from pileup.training.migration import adopt_old_checkpoint
 from pileup.training.state import History
 
 
 def run_and_record(
     run: Callable[[Path | None], tuple[Model, History]],
     config: TrainConfig,
-    inputs: object,
+    sources: Sequence[EventSource | None],
     out: PathLike | None,
     overwrite: bool,
+    start: Model | None = None,
 ) -> Model:
     """Call `run` with a checkpoint path and write its result to the folder `out`, if one is given.
 
-    The checkpoint's name depends on the config and on the description `inputs`, so only the same run resumes it.
+    The checkpoint's name depends on the config, the sources and the model that the run starts from, if any, so only
+    the same run resumes it.
     """
     if out is None:
         return run(None)[0]
@@ -34,8 +37,11 @@ def run_and_record(
     if folder.is_file():
         raise PileupError(f"{out} is a file. Give a folder name.")
     refuse_existing(out, overwrite)
-    key = hashlib.sha256(f"{config.model_dump_json()}{inputs}".encode()).hexdigest()[:10]
+    opened = [source for source in sources if source]
+    inputs = [(source.names, source.spans(), event_signatures(source.read(0, 1))) for source in opened]
+    key = digest(config.model_dump_json(), inputs, start and start.fingerprint)
     checkpoint = folder.with_name(f"{folder.name}.{key}.checkpoint")
+    adopt_old_checkpoint(checkpoint, config, opened, start)
     model, history = run(checkpoint)
     with atomic_folder(out, overwrite) as staged:
         write_bundle(model, staged)
@@ -47,8 +53,3 @@ def run_and_record(
             writer.writerows(history)
     checkpoint.unlink(missing_ok=True)
     return model
-
-
-def describe_inputs(*sources: EventSource | None) -> list[object]:
-    """Enough to notice that a file was replaced between two attempts at a run."""
-    return [(source.names, source.spans(), event_signatures(source.read(0, 1))) for source in sources if source]

@@ -5,12 +5,12 @@ from collections.abc import Iterable
 import numpy as np
 import torch
 
-from pileup.adaptation.risk import supervised_loss
-from pileup.nn.graph import Graph
+from pileup.nn.batch import Batch
 from pileup.nn.network import Network
+from pileup.training.objectives import supervised_loss
 
 
-def validate(network: Network, graphs: Iterable[Graph], balanced: bool = False) -> dict[str, float]:
+def validate(network: Network, graphs: Iterable[Batch], balanced: bool = False) -> dict[str, float]:
     """Scores pooled over all scored nodes. F1 is that of class 1 if there are two, and otherwise the classes' mean."""
     k, loss = network.classes, 0.0
     confusion = np.zeros((k, k))

@@ -15,7 +15,7 @@ def test_weights_on_one_graph_solve_the_papers_problem():
     training, reference = np.arange(12), np.arange(20, 30)
     source = random_graph(outputs=training)
     part = KernelMeanMatching(KMMSettings(space="pagerank", alpha=0.3))
-    part.begin_epoch(one_step(small_network(), source, replace(source, outputs=reference, memo={})).run)
+    part.begin_epoch(one_step(small_network(), source, replace(source, outputs=torch.tensor(reference))).run)
 
     looped = dense(source.adjacency) + np.eye(30)
     normalised = looped / np.sqrt(np.outer(looped.sum(axis=1), looped.sum(axis=1)))

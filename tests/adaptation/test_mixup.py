@@ -7,7 +7,7 @@ from small_graphs import dense, random_graph, small_network
 from torch.nn.functional import cross_entropy
 
 from pileup.adaptation.mixup import mixup_loss
-from pileup.adaptation.risk import supervised_loss
+from pileup.training.objectives import supervised_loss
 
 OUTPUTS = np.arange(4, 30)
 GRAPH = random_graph(outputs=OUTPUTS, train_mask=OUTPUTS % 4 > 0)

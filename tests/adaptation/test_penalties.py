@@ -7,7 +7,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits as bce
 
 from pileup.adaptation.adversary import Adversary, AdversarySettings, ConditionalAdversary, TargetEntropy
 from pileup.adaptation.cmd import CentralMoments, CMDSettings
-from pileup.adaptation.moments import central_moment_discrepancy
+from pileup.graphs.moments import central_moment_discrepancy
 
 SOURCE, TARGET = random_graph(), random_graph(20, seed=1)
 

@@ -3,7 +3,7 @@ from scipy.special import logit
 from toys import toy_events
 
 import pileup
-from pileup.adaptation.priors import Census
+from pileup.model.calibration import Census
 
 
 def test_tracks_tell_the_neutrals_proportions():

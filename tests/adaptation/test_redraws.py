@@ -5,10 +5,10 @@ import pytest
 from toys import toy_events
 
 import pileup
-from pileup.adaptation.masked_charged import MaskedCharged
-from pileup.adaptation.remix import Remix, remix, thin_pileup
-from pileup.adaptation.track_errors import spoil_tracks
+from pileup.adaptation.augment.masked_charged import MaskedCharged
+from pileup.adaptation.augment.remix import Remix, remix, thin_pileup
 from pileup.events import Kind, Truth, Vertex
+from pileup.training.track_errors import spoil_tracks
 
 
 @pytest.fixture

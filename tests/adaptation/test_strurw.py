@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from small_graphs import graph_of
 from toys import toy_events
 
 import pileup
@@ -8,7 +9,6 @@ from pileup.adaptation.resampling import resampled_weights
 from pileup.adaptation.strurw import StruRWSettings, message_weights
 from pileup.graphs.blocks import BlockCounts
 from pileup.nn.adjacency import Adjacency
-from pileup.nn.graph import Graph
 
 
 def counts(messages, nodes):
@@ -33,17 +33,17 @@ def test_an_undefined_cell_resets_only_itself():
     np.testing.assert_allclose(weights(counts([[40, 0], [20, 20]], [10, 10])), [[0.975, 1], [1.5, 0.5]])
 
 
-def star(labels, outputs=None, rows=1000):
+def star(labels, outputs=None, fixed_degree=True, rows=1000):
     """Node 0 hears, in many rows, from itself (an empty slot) and from all the others."""
     n = len(labels)
     adjacency = Adjacency(np.arange(rows + 1) * n, np.tile(np.arange(n), rows), np.zeros(rows, int), n)
-    return Graph(torch.zeros(n, 1), adjacency, np.array([0, n]), np.array(labels), outputs)
+    return graph_of(torch.zeros(n, 1), adjacency, np.array(labels), outputs, fixed_degree=fixed_degree), adjacency
 
 
 @pytest.mark.parametrize(("fixed_degree", "draws"), [(True, 4), (False, 3)])
 def test_resampling_draws_whole_messages_that_sum_to_the_degree(fixed_degree, draws):
     ratios = np.array([[1, 1], [1 / 3, 2]])
-    drawn = resampled_weights(star([1, 1, 0, 0, 0]), ratios, fixed_degree).reshape(-1, 5)[:, 1:]
+    drawn = resampled_weights(*star([1, 1, 0, 0, 0], None, fixed_degree), ratios).reshape(-1, 5)[:, 1:]
     np.testing.assert_allclose(drawn.sum(axis=1), 4, rtol=1e-6)
     np.testing.assert_allclose(drawn * draws / 4, (drawn * draws / 4).round(), atol=1e-6)
     np.testing.assert_allclose(drawn.mean(axis=0), np.array([6, 1, 1, 1]) * 4 / 9, atol=0.01)
@@ -51,7 +51,7 @@ def test_resampling_draws_whole_messages_that_sum_to_the_degree(fixed_degree, dr
 
 def test_weights_do_not_depend_on_which_neutral_is_which():
     ratios, outputs = np.array([[1, 3], [0.5, 2]]), np.array([0, 3, 4])
-    one, other = (resampled_weights(star(y, outputs), ratios, True) for y in ([1, 1, 0, 1, 0], [0, 1, 0, 1, 1]))
+    one, other = (resampled_weights(*star(y, outputs), ratios) for y in ([1, 1, 0, 1, 0], [0, 1, 0, 1, 1]))
     np.testing.assert_array_equal(one, other)
     assert one[1::5].mean() > 3 * one[2::5].mean()
 

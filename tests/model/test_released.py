@@ -55,3 +55,13 @@ def test_checkpoints_resume_from_their_config(name, tmp_path, monkeypatch, caplo
         model = pileup.train(out=name, config=RELEASED / "bundles" / name / "config.yaml")
     assert "Resuming after epoch 3" in caplog.text and not list(tmp_path.glob("*.checkpoint"))
     np.testing.assert_allclose(model(EVENTS).score, ANSWERS[name][0], atol=2e-3)
+
+
+def test_an_interrupted_adaptation_resumes(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(pileup.demo_file("gg_PU140"), "data.root")
+    shutil.copy(next(RELEASED.glob("checkpoints/adapted.*")), ".")
+    with caplog.at_level("INFO", "pileup"):
+        model = pileup.adapt(RELEASED / "bundles/pileupnet", "data.root", "adapted", epochs=4, max_events=30)
+    assert "Resuming after epoch 3" in caplog.text
+    np.testing.assert_allclose(model(EVENTS).score, ANSWERS["adapted"][0], atol=2e-3)

@@ -8,7 +8,7 @@ from small_graphs import dense, random_graph, small_network
 from torch_geometric import nn as pyg
 
 from pileup.nn.adjacency import Adjacency, SparseMatrix
-from pileup.nn.walks import ppmi, visit_shares
+from pileup.nn.backbones.walks import ppmi, visit_shares
 
 GRAPH = random_graph()
 EDGES = torch.tensor(np.array([GRAPH.adjacency.senders, GRAPH.adjacency.edge_receivers]))
@@ -62,7 +62,7 @@ def test_sparse_features_outputs_and_edge_weights(model):
 def test_walks_visit_nodes_as_powers_of_the_transition_matrix_say():
     step = dense(GRAPH.adjacency) / np.maximum(GRAPH.adjacency.degrees, 1)[:, None]
     expected = sum((11 - hop) * np.linalg.matrix_power(step, hop) for hop in range(1, 11)) / 55
-    shares = visit_shares(GRAPH.adjacency, GRAPH.offsets, walks=4000)
+    shares = visit_shares(GRAPH.adjacency, GRAPH.bounds, walks=4000)
     np.testing.assert_allclose(shares.toarray(), expected, atol=0.012)
 
 
@@ -81,7 +81,7 @@ def test_dgi_learns_to_tell_shuffled_features_and_is_then_frozen():
     graph = replace(graph, adjacency=chains, x=torch.eye(4)[graph.labels])
 
     def loss():
-        real, fake = (network.embed(replace(graph, x=x, memo={})) for x in (graph.x, graph.x[shuffle]))
+        real, fake = (network.embed(replace(graph, x=x)) for x in (graph.x, graph.x[shuffle]))
         return network.infomax.loss(real, fake, real.mean(dim=0).sigmoid())
 
     shuffle = torch.randperm(90)

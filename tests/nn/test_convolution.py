@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from small_graphs import graph_of
 from torch_geometric.nn import GCNConv
 
 from pileup.nn.adjacency import Adjacency
-from pileup.nn.convolution import GCNLayer, SAGELayer
+from pileup.nn.backbones.convolution import GCNLayer, SAGELayer
 from pileup.nn.dropout import Dropout
-from pileup.nn.graph import Graph
 
 N = 12
 
@@ -21,7 +21,7 @@ def random_graph(symmetric=False):
     receivers, senders = np.nonzero(dense)
     x = torch.tensor(rng.normal(size=(N, 5)), dtype=torch.float32, requires_grad=True)
     adjacency = Adjacency.from_edges(senders, receivers, N)
-    return Graph(x, adjacency, np.array([0, N]), rng.integers(2, size=N), np.array([1, 3, 4, 9])), dense
+    return graph_of(x, adjacency, rng.integers(2, size=N), np.array([1, 3, 4, 9])), dense
 
 
 @pytest.mark.parametrize("outputs_only", [False, True])

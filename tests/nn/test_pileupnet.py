@@ -6,9 +6,12 @@ import torch
 from toys import toy_events
 
 import pileup
+from pileup.detector import Detector
 from pileup.events import Kind
-from pileup.nn.geometry import FIELD, TRACKER_HALF_LENGTH, TRACKER_RADIUS, event_sums, impact
-from pileup.nn.protection import Protection
+from pileup.model.heads import Protection
+from pileup.nn.columns import Columns
+from pileup.nn.geometry import event_sums, impact
+from pileup.training.domain import labelled_batch
 
 
 @pytest.fixture(scope="module")
@@ -40,20 +43,25 @@ def test_particle_order_does_not_matter(model):
 
 
 def test_edge_weights_of_one_change_nothing_and_others_do(model):
-    graph = model.encode(EVENTS)
-    ones = torch.ones(len(graph.adjacency.senders))
-    plain, same, halved = (model.network.predict(replace(graph, edge_weight=w)).logits for w in (None, ones, ones / 2))
+    batch = labelled_batch(model, EVENTS)
+    weighted = (batch.times_edge_weights(lambda edges, w=w: torch.full((len(edges.senders),), w)) for w in (1.0, 0.5))
+    plain, same, halved = (model.network.predict(each).logits for each in (batch, *weighted))
     assert torch.equal(plain, same) and not torch.allclose(plain, halved)
 
 
 @pytest.mark.parametrize(("pt", "eta", "charge"), [(5, 0.3, 1), (1, -1.0, -1), (2, 2.2, 1), (0.5, -1.5, -1)])
-def test_impact_matches_stepping_along_the_helix(pt, eta, charge):
+@pytest.mark.parametrize(
+    "detector", [Detector(), Detector(field=2, calorimeter_radius=1.15, calorimeter_half_length=3.5)]
+)
+def test_impact_matches_stepping_along_the_helix(pt, eta, charge, detector):
     path = np.arange(0, 10, 1e-5)  # transverse length
-    heading = 1 - charge * 0.3 * FIELD / pt * path
+    heading = 1 - charge * 0.3 * detector.field / pt * path
     x, y, z = np.cumsum(np.cos(heading)) * 1e-5, np.cumsum(np.sin(heading)) * 1e-5, path * np.sinh(eta)
-    out = np.argmax((np.hypot(x, y) > TRACKER_RADIUS) | (abs(z) > TRACKER_HALF_LENGTH))
+    out = np.argmax((np.hypot(x, y) > detector.calorimeter_radius) | (abs(z) > detector.calorimeter_half_length))
     expected = np.arcsinh(z[out] / np.hypot(x[out], y[out])), np.arctan2(y[out], x[out])
-    np.testing.assert_allclose(torch.cat(impact(*torch.tensor([[pt], [eta], [1.0], [charge]]))), expected, atol=1e-3)
+    np.testing.assert_allclose(
+        torch.cat(impact(*torch.tensor([[pt], [eta], [1.0], [charge]]), detector)), expected, atol=1e-3
+    )
 
 
 def test_event_sums_by_hand():
@@ -68,8 +76,9 @@ def test_an_isolated_hard_photon_is_kept(model):
 
 
 def test_protection_by_hand():
-    share, pt, eta = np.array([[0.2, 0.2, 0.2, 0.99, 0, 1], [5, 5, 30, 30, 5, 5], [1, -3, 1, 1, 3, 3]])
-    weight = Protection(forward_gain=15).apply(share, pt, eta, np.full(6, Kind.PHOTON))
+    share, pt, eta = torch.tensor([[0.2, 0.2, 0.2, 0.99, 0, 1], [5, 5, 30, 30, 5, 5], [1, -3, 1, 1, 3, 3]])
+    photons = Columns({"pt": pt, "eta": eta, "kind": torch.full((6,), Kind.PHOTON)}, (), None, None, Detector())
+    weight = Protection(forward_gain=15).apply(share, photons)
     np.testing.assert_allclose(weight, [0.2, 0.5, 1, 1, 0, 1])
 
 

@@ -9,7 +9,7 @@ from pileup.studies.biased_samples import iid_sample, listed_sample, ppr_sample,
 from pileup.studies.csbm import MEANS, draw_csbm, edge_probabilities
 from pileup.studies.datasets import load_dataset, with_normalised_rows
 from pileup.studies.node_tasks import SplitTask
-from pileup.training.methods import resolve_config
+from pileup.training.config import resolve_config
 
 
 @pytest.mark.parametrize(("q", "css"), [(0.016, 2.625), (0.014, 2.286), (0.012, 1.944), (0.01, 1.6), (0.006, 0.889)])

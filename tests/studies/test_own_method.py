@@ -4,8 +4,8 @@ from pathlib import Path
 from toys import toy_events
 
 import pileup
-from pileup.nn.network import BACKBONES
-from pileup.training.methods import PRESETS
+from pileup.nn.backbones import BACKBONES
+from pileup.training.config import PRESETS
 
 
 def test_the_manuals_own_method_and_backbone_train(request):

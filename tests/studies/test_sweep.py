@@ -8,11 +8,12 @@ from toys import toy_events
 from typer.testing import CliRunner
 
 import pileup
+import pileup.adaptation.presets
 from pileup.cli import app
 from pileup.studies import node_tasks, study
 from pileup.studies.event_task import EventTask, confusion_by_event, event_scores
 from pileup.studies.tables import Text, latex, markdown
-from pileup.training.methods import PRESETS, resolve_config
+from pileup.training.config import PRESETS, resolve_config
 
 GRID = {
     "methods": ["erm", "strurw-erm"],

@@ -4,8 +4,9 @@ import torch
 from toys import toy_events
 
 import pileup
-from pileup.nn.network import BACKBONES
-from pileup.training.methods import PRESETS
+import pileup.adaptation.presets
+from pileup.nn.backbones import BACKBONES
+from pileup.training.config import PRESETS
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="torch sees no GPU")
 

@@ -8,7 +8,7 @@ from toys import toy_events
 import pileup
 from pileup.io import files
 from pileup.training import loop
-from pileup.training.event_data import held_out
+from pileup.training.data import held_out
 from pileup.training.state import TrainingState
 
 SOURCE, TARGET = toy_events(10, pileup=3), toy_events(5, pileup=15, seed=1)

@@ -5,10 +5,11 @@ import pytest
 from toys import toy_events
 
 import pileup
+import pileup.adaptation.presets
 from pileup.events import Truth
-from pileup.nn.network import BACKBONES
+from pileup.nn.backbones import BACKBONES
 from pileup.training import loop
-from pileup.training.methods import PRESETS
+from pileup.training.config import PRESETS
 from pileup.training.state import TrainingState
 
 SOURCE, TARGET = toy_events(5, pileup=2), toy_events(3, pileup=6, seed=1)

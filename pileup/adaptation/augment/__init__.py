@@ -1,0 +1,1 @@
+"""Methods that redraw the events themselves."""

@@ -1,0 +1,60 @@
+"""All that defines a model, but for its learned numbers. A bundle stores it whole."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import numpy as np
+import torch
+from pydantic import Field, SerializeAsAny
+from torch import Tensor
+
+from pileup.detector import Detector
+from pileup.events import Array
+from pileup.graphs.recipe import Cuts, GraphRecipe
+from pileup.model.fallback import Fallback
+from pileup.model.heads import Head, Protection
+from pileup.nn.backbones import BACKBONES
+from pileup.nn.features import feature_set
+from pileup.nn.network import Architecture, Network
+from pileup.settings import Settings
+
+
+class Input(Settings):
+    """A named column that the network reads, as two features: its scaled value, and whether it is known."""
+
+    shift: float = 0  # subtracted
+    scale: float = 1
+    limit: float = Field(5, gt=0)  # the largest size after scaling
+    fill: float = 0  # for an unknown value, after scaling
+    optional: bool = False  # whether a file may lack the column
+
+    @classmethod
+    def fitted(cls, values: Array) -> Self:
+        """Centred and scaled by quantiles, since detectors' columns have long tails."""
+        known = values[np.isfinite(values)]
+        low, median, high = np.quantile(known, [0.16, 0.5, 0.84]).tolist() if len(known) else (-1, 0, 1)
+        return cls(shift=median, scale=2 / (high - low or float(np.ptp(known)) or 2))
+
+    def features(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        known, scaled = ~values.isnan(), ((values - self.shift) * self.scale).clamp(-self.limit, self.limit)
+        return torch.where(known, scaled, self.fill), known.float()
+
+
+class Blueprint(Settings):
+    model: str
+    network: SerializeAsAny[Architecture]
+    graph: Cuts | GraphRecipe = Field(union_mode="left_to_right")  # just cuts, if the network finds its own neighbours
+    features: str | None  # likewise
+    inputs: dict[str, Input]  # the network reads them in the order of their names
+    heads: dict[Literal["score", "weight"], Head]
+    protection: Protection
+    fallback: Fallback
+    detector: Detector
+
+    @classmethod
+    def sections(cls, values: Mapping[str, Any]) -> Mapping[str, type[Settings]]:
+        return {"network": BACKBONES[str(values.get("model"))].settings}
+
+    def make_network(self) -> Network:
+        features = 2 * len(self.inputs) + (feature_set(self.features).width if self.features else 0)
+        return BACKBONES[self.model].build(features, 2, self.network)

@@ -1,0 +1,104 @@
+"""The network that a Plan describes. Only the particles that it answers for receive messages."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from pileup.errors import PileupError
+from pileup.nn.batch import Batch
+from pileup.nn.columns import Columns, Selection
+from pileup.nn.dropout import Dropout
+from pileup.nn.network import Network, Output
+from pileup.nn.pileupnet.balance import MomentumBalance
+from pileup.nn.pileupnet.batch import Group, ParticleBatch
+from pileup.nn.pileupnet.edges import Edges, Neighbours
+from pileup.nn.pileupnet.messages import Messages, perceptron
+from pileup.nn.pileupnet.plan import Plan, Stage
+from pileup.nn.search import Search
+
+
+class StageLayers(nn.Module):
+    def __init__(self, plan: Plan, stage: Stage, widths: Mapping[str, int], extras: int) -> None:
+        super().__init__()
+        hears = {name: Messages(plan, each, widths[stage.reads[0]], extras) for name, each in stage.hears.items()}
+        inputs = sum(widths[name] for name in stage.reads) + sum(layer.outputs for layer in hears.values())
+        hidden = [plan.width(width) for width in stage.widths]
+        self.outputs = plan.width(stage.project) if stage.project else hidden[-1]
+        self.hears, self.update = nn.ModuleDict(hears), perceptron(inputs, *hidden)
+        self.project = nn.Linear(hidden[-1], self.outputs) if stage.project else nn.Identity()
+
+
+class PileupNet(Network):
+    stages: Any  # a ModuleDict, whose items mypy cannot tell from tensors
+
+    def __init__(self, extras: int, classes: int, plan: Plan) -> None:
+        super().__init__(0, classes, plan)
+        self.plan, self.stages = plan, nn.ModuleDict()
+        widths = {"own": len(plan.features) + extras + len(plan.context)}
+        for name, stage in plan.stages.items():
+            self.stages[name] = StageLayers(plan, stage, widths, extras)
+            widths[name] = self.stages[name].outputs
+            wanted = {widths[stage.adds_to or name], self.width if name == [*plan.stages][-1] else widths[name]}
+            if wanted != {widths[name]}:
+                raise PileupError(f"network.stages.{name} must be as wide as what it adds to, or as the embedding.")
+        self.balance = MomentumBalance(self.width) if plan.balance else None
+        self.dropout = Dropout(plan.dropout)
+        self.share = nn.Linear(self.width, 1)
+        with torch.no_grad():  # most neutrals are pileup
+            self.share.bias[0] -= 2
+            self.classifier.bias[1] -= 2
+
+    def encode(self, p: Columns, answered: Tensor, search: Search, *_: object) -> Batch:
+        outputs = search.rows(p, answered)
+        groups: dict[Group, Tensor] = {None: outputs}
+
+        def rows(group: Group) -> Tensor:
+            if group is not None and group not in groups:
+                groups[group] = search.rows(p, answered & group.mask(p))
+            return groups[group]
+
+        lists = {}
+        for stage_name, stage in self.plan.stages.items():
+            peers = rows(stage.receivers)
+            for name, each in stage.hears.items():
+                receivers = rows(each.receivers or stage.receivers)
+                senders = search.rows(p, each.senders.mask(p)) if each.senders else peers
+                found = search.nearest(p, receivers, senders, each.k, each.at_calorimeter)
+                lists[stage_name, name] = Neighbours(receivers, found)
+        return ParticleBatch(p, self._own_features(p, outputs), groups, lists, offsets=p.offsets, outputs=outputs)
+
+    def _own_features(self, p: Columns, outputs: Tensor) -> Tensor:
+        plan, itself = self.plan, p.take(outputs)
+        sums = p.sums(*(p[each.of] * (each.over or Selection()).mask(p) for each in plan.context))
+        context = torch.stack([each.scaled(total) for each, total in zip(plan.context, sums.unbind(), strict=True)])
+        own = torch.stack([*(each.scaled(itself[each.of]) for each in plan.features), *itself.extras])
+        return torch.cat([own, context.index_select(1, itself.event)]).T.contiguous()
+
+    def fit_inputs(self, graph: Batch) -> None:
+        """The features have fixed scales, so that they mean the same at every pileup level."""
+
+    def embed(self, batch: ParticleBatch) -> Tensor:
+        states: dict[str, tuple[Tensor, Group]] = {"own": (batch.own, None)}
+        for stage_name, stage in self.plan.stages.items():
+            layers, group = self.stages[stage_name], stage.receivers
+            inputs = [batch.move(*states[name], group) for name in stage.reads]
+            for name, each in stage.hears.items():
+                edges, receivers = Edges(batch.p, batch.lists[stage_name, name]), each.receivers or group
+                heard = layers.hears[name](
+                    edges, batch.move(inputs[0], group, receivers), inputs[0], batch.slots(group)
+                )
+                inputs.append(batch.move(heard, receivers, group))
+            h = layers.project(layers.update(torch.cat(inputs, dim=1)))
+            if stage.adds_to:
+                earlier, group = states[stage.adds_to]
+                h = earlier + batch.move(h, stage.receivers, group)
+            states[stage_name] = h, group
+        h = self.dropout(batch.move(h, group, None))
+        if self.balance is None:
+            return h
+        return h + self.balance(batch.p, batch.groups[None], self.share(h)[:, 0].detach().sigmoid())
+
+    def read_out(self, embedding: Tensor) -> Output:
+        return Output(self.classifier(embedding), embedding, {"share": self.share(embedding)[:, 0]})

@@ -1,0 +1,119 @@
+"""Finding neighbours: the one step from particles to weights that has several back ends."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import pad
+
+from pileup.events import Particles
+from pileup.graphs.build import join_particles
+from pileup.graphs.neighbours import nearest
+from pileup.graphs.recipe import GraphRecipe
+from pileup.nn.adjacency import Adjacency, Normalisation
+from pileup.nn.columns import Columns
+from pileup.physics.cones import cone_sums
+
+_FAR = 1e4  # in η: how far away the padding is put
+
+
+class Search:
+    """By the compiled grids, on the host."""
+
+    def rows(self, p: Columns, mask: Tensor) -> Tensor:
+        return torch.as_tensor(np.flatnonzero(mask.cpu().numpy()), device=mask.device)
+
+    def nearest(self, p: Columns, receivers: Tensor, senders: Tensor, k: int, at_calorimeter: bool) -> Tensor:
+        """The k nearest of the rows `senders` for each of `receivers`, which names itself where there are fewer."""
+        own, theirs = (rows.cpu().numpy().astype(np.int32) for rows in (receivers, senders))
+        queries, same = _on_host(p, own), senders is receivers and not at_calorimeter
+        found = nearest(queries, queries if same else _on_host(p, theirs, at_calorimeter), k)
+        rows = theirs.take(found) if len(theirs) else found
+        filled = rows if found.min(initial=0) >= 0 else np.where(found < 0, own[:, None], rows)
+        return torch.as_tensor(filled, device=receivers.device)
+
+    def graph(self, p: Columns, recipe: GraphRecipe) -> Adjacency:
+        nodes = len(p.event)
+        return Adjacency(*join_particles(_on_host(p), recipe), np.arange(nodes), nodes)
+
+    def cone_sums(self, p: Columns, centres: Tensor, members: Tensor, cone: tuple[float, float]) -> Tensor:
+        """For each particle, Σ pT²/ΔR² over the `members` between two radii; 0 unless it is among the `centres`."""
+        sums = cone_sums(_on_host(p), centres.cpu().numpy(), members.cpu().numpy(), *cone)
+        return torch.as_tensor(sums, device=centres.device)
+
+
+def _on_host(p: Columns, rows: np.ndarray | None = None, at_calorimeter: bool = False) -> Particles:
+    tensors = p.offsets, p["pt"], *(p.impact if at_calorimeter else (p["eta"], p["phi"]))
+    offsets, *columns = (tensor.cpu().numpy() for tensor in tensors)
+    if rows is None:
+        return Particles(offsets, *columns)
+    return Particles(np.searchsorted(rows, offsets), *(column.take(rows) for column in columns))
+
+
+class DenseSearch(Search):
+    """By matrices of distances, in operations that export. Its float32 arithmetic is the grids', so the two agree.
+
+    It takes one event, after a made-up one whose particles belong to every selection. So no tensor is empty, and
+    row 0 can pad a list.
+    """
+
+    PADDING = 2  # particles in the made-up event
+
+    def rows(self, p: Columns, mask: Tensor) -> Tensor:
+        rows = (mask | p.remember("padding", lambda: p.event == 0)).nonzero()[:, 0]
+        torch._check(rows.shape[0] >= self.PADDING)
+        return rows
+
+    def nearest(self, p: Columns, receivers: Tensor, senders: Tensor, k: int, at_calorimeter: bool) -> Tensor:
+        same, senders = senders is receivers and not at_calorimeter, pad(senders, (0, k))
+        distance, found = _distances(p, receivers, senders, at_calorimeter).topk(k + same, largest=False)
+        rows, own = senders[found], receivers[:, None]
+        if same:  # drop the particle itself, which comes first unless another lies in the same place
+            distance, rows = distance[:, 1:], torch.where(rows[:, 1:] == own, rows[:, :1], rows[:, 1:])
+        return torch.where(distance < _FAR, rows, own)
+
+    def graph(self, p: Columns, recipe: GraphRecipe) -> Any:
+        nodes = torch.arange(p.event.shape[0])
+        distances = _distances(p, nodes, nodes).masked_fill(nodes[:, None] == nodes, math.inf)
+        if recipe.kind == "radius":
+            return _DenseAdjacency((distances < recipe.radius**2).float())
+        distance, senders = (padded := pad(distances, (0, recipe.k), value=_FAR)).topk(recipe.k, largest=False)
+        return _DenseAdjacency(torch.zeros_like(padded).scatter(1, senders, (distance < _FAR).float())[:, : -recipe.k])
+
+    def cone_sums(self, p: Columns, centres: Tensor, members: Tensor, cone: tuple[float, float]) -> Tensor:
+        centres, members = self.rows(p, centres), self.rows(p, members)
+        distances = _distances(p, centres, members)
+        inside = (distances > cone[0] ** 2) & (distances < cone[1] ** 2)
+        sums = torch.where(inside, p["pt"].index_select(0, members).square() / distances, 0).sum(dim=1)
+        return torch.zeros_like(p["pt"]).index_copy(0, centres, sums)
+
+
+def _distances(p: Columns, receivers: Tensor, senders: Tensor, at_calorimeter: bool = False) -> Tensor:
+    """ΔR² by [receiver, sender]."""
+    apart, (eta, phi) = (
+        p.remember("apart", lambda: _FAR * (p.event == 0)),
+        p.impact if at_calorimeter else (p["eta"], p["phi"]),
+    )
+    d_eta = (p["eta"] + apart).index_select(0, receivers)[:, None] - (eta + apart).index_select(0, senders)
+    d_phi = (p["phi"].index_select(0, receivers)[:, None] - phi.index_select(0, senders)).abs()
+    d_phi = torch.minimum(d_phi, 2 * math.pi - d_phi)
+    return d_eta * d_eta + d_phi * d_phi
+
+
+@dataclass
+class _DenseAdjacency:
+    """The matrices of an Adjacency."""
+
+    joined: Tensor
+
+    def matrix(self, normalisation: Normalisation, rows: Tensor | None, *_: object) -> Tensor:
+        degrees = self.joined.sum(dim=1).clamp(min=1)
+        matrix = self.joined / (degrees[:, None] if normalisation == "mean" else (degrees[:, None] * degrees).sqrt())
+        return matrix if rows is None else matrix.index_select(0, rows)
+
+    def looped(self, device: torch.device) -> Tensor:
+        nodes = torch.arange(self.joined.shape[0])
+        return _DenseAdjacency(self.joined + (nodes[:, None] == nodes)).matrix("symmetric", None)

@@ -1,0 +1,73 @@
+"""Event files as the domains of a run: split by event, with target truth kept out."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from pileup.events import Array, Events, Truth
+from pileup.execution.progress import log
+from pileup.io.inputs import EventSource
+from pileup.model.model import Model
+from pileup.training.config import TrainConfig
+from pileup.training.domain import EventDomain, labelled_batch
+from pileup.training.parts import Domains
+
+_BATCH_EVENTS = {"cpu": 2, "cuda": 32}
+_MIN_STEPS_PER_EPOCH = 30
+_BYTES_PER_EDGE, _BYTES_PER_NODE = 24, 120  # with the weighted and transposed matrices
+
+
+def held_out(start: int, stop: int, fraction: float) -> Array:
+    """Which of the events from `start` to `stop` belong to an evenly spread `fraction` of all."""
+    return np.diff(np.floor(np.arange(start, stop + 1) * fraction + 1e-9)) > 0
+
+
+def _read(source: EventSource, span: tuple[int, int], model: Model) -> Events:
+    """A run counts all pileup by the tracks of its model's detector, so that equal levels look alike to the network."""
+    events, unit = source.read(*span), model.blueprint.detector.model_dump(include={"tracks_per_collision"})
+    return replace(events, detector=events.detector.model_copy(update=unit))
+
+
+def _read_split(source: EventSource, model: Model, span: tuple[int, int], fraction: float, held: bool) -> Events:
+    return _read(source, span, model)[held_out(*span, fraction) == held]
+
+
+def _read_partly_labelled(source: EventSource, model: Model, span: tuple[int, int], fraction: float) -> Events:
+    events = _read(source, span, model)
+    if events.truth is None:
+        return events
+    shown = held_out(*span, fraction)[events.event_index]
+    return replace(events, truth=Truth(events.truth.is_lc & shown, np.where(shown, events.truth.share, np.nan)))
+
+
+def _exceeds_memory(source: EventSource, model: Model, config: TrainConfig) -> bool:
+    probes = np.unique(np.linspace(0, len(source) - 1, 8, dtype=int))
+    batch = labelled_batch(model, Events.concatenate([_read(source, (entry, entry + 1), model) for entry in probes]))
+    edges = sum(len(adjacency.senders) for adjacency in batch.adjacencies)
+    event_bytes = (_BYTES_PER_EDGE * edges + _BYTES_PER_NODE * len(batch.labels)) / len(probes)
+    if streamed := event_bytes * len(source) > config.memory_gb * 1e9:
+        log.info("Streaming %d events, whose graphs exceed memory_gb=%g.", len(source), config.memory_gb)
+    return streamed
+
+
+def event_domains(source: EventSource, target: EventSource | None, model: Model, config: TrainConfig) -> Domains:
+    """The target must have been opened without truth unless the config names a use for it."""
+    for_device = _BATCH_EVENTS[model.network.device.type]
+    batch_events = config.batch_events or int(np.clip(len(source) // _MIN_STEPS_PER_EPOCH, 1, for_device))
+    domain = partial(EventDomain, model=model, batch_events=batch_events, seed=config.seed)
+
+    def split(events: EventSource, fraction: float, held: bool, streamed: bool) -> EventDomain | None:
+        spans = [span for span in events.spans() if (held_out(*span, fraction) == held).any()]
+        chunks = [partial(_read_split, events, model, span, fraction, held) for span in spans]
+        return domain(chunks, streamed=streamed) if chunks else None
+
+    streamed = _exceeds_memory(source, model, config)
+    training, validation = (split(source, config.validation, held, streamed) for held in (False, True))
+    assert training is not None
+    if target is None:
+        return Domains(training, validation)
+    streamed, shown = _exceeds_memory(target, model, config), config.target_labels
+    visible = 1.0 if config.oracles() else shown
+    chunks = [partial(_read_partly_labelled, target, model, span, visible) for span in target.spans()]
+    return Domains(training, validation, domain(chunks, streamed=streamed), split(target, shown, True, streamed))

@@ -1,0 +1,114 @@
+"""A method is a list of parts: reweighters, one risk, and penalties. This is what they see of a training run."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Protocol
+
+import numpy as np
+from torch import Tensor, nn
+
+from pileup.nn.batch import Batch
+from pileup.nn.network import Network, Output
+from pileup.settings import Settings
+
+
+class MethodSettings(Settings):
+    """A method's section of the training settings."""
+
+    def target_truth_use(self) -> str | None:
+        """The setting, if any, that asks for all of the target's labels. It marks every result."""
+        return None
+
+
+class Domain(Protocol):
+    """The graphs of one domain, in batches. They may be streamed, so do not keep them."""
+
+    def __iter__(self) -> Iterator[Batch]: ...
+
+    def shuffled(self, rng: np.random.Generator) -> Iterator[Batch]: ...
+
+
+@dataclass
+class Domains:
+    source: Domain
+    validation: Domain | None = None  # held-out source labels
+    target: Domain | None = None  # unlabelled, unless the run is marked as using target truth
+    target_validation: Domain | None = None  # only in such a marked run
+
+
+@dataclass
+class Run:
+    network: Network
+    domains: Domains
+    seed: int
+    epochs: int
+    epoch: int = 0
+
+    @property
+    def progress(self) -> float:
+        return self.epoch / self.epochs
+
+    @property
+    def target(self) -> Domain:
+        assert self.domains.target is not None, "a part that reads the target must set needs_target"
+        return self.domains.target
+
+
+@dataclass
+class Step:
+    """One optimiser step. Each pass through the network is made when a part first asks for it."""
+
+    run: Run
+    source: Batch
+    target_batches: Iterator[Batch]
+
+    @cached_property
+    def target(self) -> Batch:
+        return next(self.target_batches)
+
+    @cached_property
+    def source_output(self) -> Output:
+        return self.run.network(self.source)
+
+    @cached_property
+    def target_output(self) -> Output:
+        return self.run.network(self.target)
+
+    @property
+    def target_embedding(self) -> Tensor:
+        """Spares the classifier, which some backbones follow with propagation."""
+        return self.target_output.embedding if "target_output" in vars(self) else self.run.network.embed(self.target)
+
+
+class Part(nn.Module):
+    """Parameters are trained with the network's. State that outlives an epoch belongs in buffers, to be resumed."""
+
+    needs_target = False
+    first_epoch = 0  # before it the part is idle, and no model is selected
+
+    def begin_epoch(self, run: Run) -> None:
+        """Refresh whatever follows a schedule."""
+
+    def findings(self) -> dict[str, Any]:
+        """What the part learned that belongs in the bundle's provenance."""
+        return {}
+
+
+class Reweighter(Part):
+    def forward(self, graph: Batch) -> Batch:
+        """A source batch with new edge or node weights."""
+        return graph
+
+
+class Loss(Part):
+    def forward(self, step: Step) -> Tensor:
+        raise NotImplementedError
+
+
+class Risk(Loss):
+    """The supervised term."""
+
+
+class Penalty(Loss):
+    """A term that is added to the risk."""

@@ -1,0 +1,63 @@
+"""What everything that weights particles has in common: trained models, baselines, the truth, users' functions."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, TypedDict
+from uuid import uuid4
+
+import numpy as np
+
+from pileup.events import Array, Events, Weights
+
+WeightFunction = Callable[[Events], Weights]
+
+
+class Provenance(TypedDict, total=False):
+    """How a model was made, for people to read. Methods add their findings, such as `edge_statistics`."""
+
+    pileup_version: str
+    method: str
+    model: str
+    balanced: bool
+    seed: int
+    epochs: int
+    used_target_truth: list[str]
+    source: list[str]
+    target: list[str]
+    source_summary: dict[str, Any]
+    target_summary: dict[str, Any]
+    edge_statistics: dict[str, Any]
+
+
+class Weighter(ABC):
+    name: str
+    needs_truth = False  # otherwise it is given events without
+    balanced = False  # whether its scores assume equal priors
+    provenance: Provenance = {}
+
+    @abstractmethod
+    def __call__(self, events: Events, /) -> Weights: ...
+
+    @property
+    def fingerprint(self) -> str:
+        """Changes whenever the answers could. One that cannot tell never reuses a shard."""
+        return uuid4().hex
+
+    def cautions(self, events: Events) -> list[str]:
+        """How these events differ from all that it has seen."""
+        return []
+
+    def trained_on(self, events: Events) -> Array:
+        """For each event, whether its labels went into this weighter."""
+        return np.zeros(len(events), bool)
+
+
+class Function(Weighter):
+    """A user's function, which asks for truth by an attribute `needs_truth`."""
+
+    def __init__(self, function: WeightFunction) -> None:
+        self.function, self.needs_truth = function, getattr(function, "needs_truth", False)
+        self.name = getattr(function, "__name__", type(function).__name__)
+
+    def __call__(self, events: Events, /) -> Weights:
+        return self.function(events)

@@ -1,0 +1,75 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import onnx
+import pytest
+from toys import toy_events
+
+import pileup
+from pileup.adaptation.augment.remix import remix
+from pileup.api.export import check_events
+from pileup.model.export import INPUTS, OnnxWeighter
+from pileup.pdg import CODES
+from pileup.training.track_errors import spoil_tracks
+
+
+@pytest.fixture(scope="module")
+def exported(tmp_path_factory):
+    path = tmp_path_factory.mktemp("onnx") / "default.onnx"
+    pileup.export("default", path)
+    return path
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_the_default_model_matches_torch(exported, threads):
+    rng = np.random.default_rng(0)
+    real = remix(pileup.read(pileup.demo_file("gg_PU140"), entries=(10, 15)), np.array([10.0, 50, 100, 140, 200]), rng)
+    events = pileup.Events.concatenate([real, spoil_tracks(real[:2], 0.05, 0.05, rng), check_events()])
+    np.testing.assert_allclose(OnnxWeighter(exported, threads)(events), pileup.load("default")(events), atol=1e-4)
+
+
+def test_the_file_takes_floats_of_any_length_and_carries_its_recipe(exported):
+    proto = onnx.load(exported)
+    assert proto.ir_version == 8
+    for value in (*proto.graph.input, *proto.graph.output):
+        assert value.type.tensor_type.elem_type == onnx.TensorProto.FLOAT
+        assert [dimension.dim_value for dimension in value.type.tensor_type.shape.dim] == [0]
+    assert json.loads({p.key: p.value for p in proto.metadata_props}["recipe"])["model"] == "pileupnet"
+    assert b"site-packages" not in exported.read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "features"),
+    [("sage", "knn", "default"), ("gcn", "radius", "paper"), ("gcn-loops", "knn", "default")],
+)
+def test_convolutions_export_with_the_particles_outside_their_cuts(name, kind, features, tmp_path):
+    model = pileup.train(toy_events(4), model=name, graph={"kind": kind}, features=features, epochs=1, balanced=True)
+    assert pileup.export(model, tmp_path / "model.onnx") < 1e-4
+    events = toy_events(3, seed=1)
+    events = replace(events, pt=3 * events.pt)
+    forward, found = abs(events.eta) > 2.5, OnnxWeighter(tmp_path / "model.onnx")(events)
+    assert (found.weight[forward] > 0).sum() > 10
+    np.testing.assert_allclose(found, model(events), atol=1e-4)
+
+
+def test_a_network_whose_operations_do_not_export_gets_one_message(tmp_path):
+    with pytest.raises(pileup.PileupError, match="udagcn cannot be exported"):
+        pileup.export(pileup.train(toy_events(2), model="udagcn", epochs=1), tmp_path / "model.onnx")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_particle_without_a_momentum_weighs_nothing_and_leaves_the_others_alone(exported):
+    event, session = toy_events(1), OnnxWeighter(exported).session
+    columns = event.pt, event.eta, event.phi, event.charge, np.array(CODES)[event.kind], event.vertex
+    table = np.stack(columns, dtype=np.float32)
+    clean, found = (
+        session.run(None, dict(zip(INPUTS, x, strict=True)))
+        for x in (table, np.c_[table, [np.nan, 0, 0, 1, 211, 1]].astype("f4"))
+    )
+    np.testing.assert_allclose(found, np.pad(clean, ((0, 0), (0, 1))), atol=1e-6)
+
+
+def test_a_baseline_is_refused(tmp_path):
+    with pytest.raises(pileup.PileupError, match="not a trained model"):
+        pileup.export("puppi", tmp_path / "model.onnx")
