@@ -122,8 +122,10 @@ def merged(*layers: Mapping[str, Any]) -> dict[str, Any]:
         for dotted, value in layer.items():
             key, _, rest = str(dotted).partition(".")
             value = {rest: value} if rest else value
+            below = result.get(key)
+            if value is None and isinstance(below, Mapping):  # a section whose lines are all commented out
+                continue
             if isinstance(value, Mapping):
-                below = result.get(key)
                 value = merged(below if isinstance(below, Mapping) else {}, value)
             result[key] = value
     return result

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pileup.graphs.recipe import GraphRecipe
+from pileup.graphs.recipe import GraphRecipe, with_implied_kind
 from pileup.io.inputs import Inputs, open_events
 from pileup.io.layout import LayoutLike
 from pileup.studies.domain_shift import Shift, measure_shift
@@ -19,5 +19,4 @@ def shift(
         open_events(source, truth=True, layout=layout),
         open_events(target, truth=True, layout=target_layout or layout),
     )
-    implied = {"kind": "radius"} if "radius" in graph else {"kind": "knn"} if "k" in graph else {}
-    return measure_shift(*sides, GraphRecipe.parse((sides[0].recipe or {}) | implied | graph, "graph"))
+    return measure_shift(*sides, GraphRecipe.parse((sides[0].recipe or {}) | with_implied_kind(graph), "graph"))

@@ -15,6 +15,7 @@ from pileup.settings import merged, read_yaml
 from pileup.training.config import resolve_config
 from pileup.training.event_run import open_domains, train_on_events
 from pileup.training.record import run_and_record
+from pileup.training.saved_config import given_by
 
 DEFAULT_ADAPTATION = "remix"
 
@@ -36,9 +37,11 @@ def train(
     origin = "settings"
     if isinstance(config, str | os.PathLike):
         origin, config = f"{config}{' with the options' * bool(settings)}", read_yaml(config)
-    given = merged(config or {}, settings, _file_lists(source=source, target=target))
-    implied: dict[str, Any] = {"method": DEFAULT_ADAPTATION if target is not None or given.get("target") else "erm"}
-    plain = resolve_config(implied, given, origin=origin)
+    options = merged(settings, _file_lists(source=source, target=target))
+    given = given_by(config or {}, options, origin), options
+    adapts = target is not None or merged(*given).get("target")
+    implied: dict[str, Any] = {"method": DEFAULT_ADAPTATION if adapts else "erm"}
+    plain = resolve_config(implied, *given, origin=origin)
     source = source if source is not None else plain.source or None
     target = target if target is not None else plain.target or None
     if source is None:
@@ -46,7 +49,7 @@ def train(
     source = open_events(source, layout=plain.layout)
     if source.recipe and BACKBONES[plain.model].reads_graph:
         implied["graph"] = source.recipe
-    resolved = resolve_config(implied, given, detector=source.read(0, 1).detector)
+    resolved = resolve_config(implied, *given, detector=source.read(0, 1).detector)
     domains = open_domains(resolved, source, target)
     if uses := resolved.target_truth_uses():
         log.warning("This run uses target truth (%s). Its results are marked.", ", ".join(uses))

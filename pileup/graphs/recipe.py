@@ -1,5 +1,6 @@
 """How particles become a graph. The recipe is stored with graph files and with models."""
 
+from collections.abc import Mapping
 from typing import Any, Literal
 
 from pydantic import Field
@@ -21,3 +22,9 @@ class GraphRecipe(Cuts):
     kind: Literal["knn", "radius"] = "knn"
     k: int = Field(16, ge=1, le=256)
     radius: float = Field(0.4, gt=0, le=2)
+
+
+def with_implied_kind(given: Mapping[str, Any]) -> dict[str, Any]:
+    """Some keys of a recipe. A radius alone asks for a radius graph, and a k alone for kNN."""
+    kinds = [kind for key, kind in (("k", "knn"), ("radius", "radius")) if key in given]
+    return ({"kind": kinds[0]} if len(kinds) == 1 else {}) | dict(given)

@@ -1,5 +1,6 @@
 """Choosing where networks run."""
 
+import os
 import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,8 @@ def _prepare_process() -> None:
     # Once glibc has freed a block this large it keeps smaller ones for reuse. Otherwise every batch's tensors are
     # mapped afresh, which takes a fifth of the time.
     torch.empty(32_000_000, dtype=torch.uint8)
+    # A forked process has none of its parent's OpenMP threads, and would wait for them for ever.
+    os.register_at_fork(after_in_child=lambda: torch.set_num_threads(1))
 
 
 def choose_device(name: str) -> torch.device:

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, ConfigDict, Field, SerializeAsAny
 
 from pileup.detector import Detector
-from pileup.graphs.recipe import GraphRecipe
+from pileup.graphs.recipe import GraphRecipe, with_implied_kind
 from pileup.model.blueprint import Input
 from pileup.model.heads import Protection
 from pileup.nn.backbones import BACKBONES
@@ -128,7 +128,10 @@ def resolve_config(
     *layers: Mapping[str, Any], origin: object = "settings", detector: Detector | None = None
 ) -> TrainConfig:
     """The given settings, the last on top, over the defaults of their method and model."""
-    given = merged(*layers)
+    given: dict[str, Any] = {}
+    for layer in map(merged, layers):
+        implied = {"graph": with_implied_kind(layer["graph"])} if isinstance(layer.get("graph"), dict) else {}
+        given = merged(given, layer, implied)
     presets = presets_of(str(given.get("method", "erm")))
     of_method = merged(*({name: {} for name in preset.settings} | dict(preset.defaults) for preset in presets))
     of_model = BACKBONES[str((of_method | given).get("model", DEFAULT_MODEL))].defaults

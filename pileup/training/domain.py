@@ -14,8 +14,6 @@ from pileup.nn.search import Search
 from pileup.training.objectives import OBJECTIVES
 from pileup.training.parts import Reweighter, Run
 
-Transform = Callable[[Events, np.random.Generator], Events]
-
 _CHUNKS_PER_WINDOW = 2  # streamed chunks that are shuffled together
 _SAMPLE_EVENTS, _SAMPLE_CHUNKS = 400, 8
 
@@ -44,7 +42,7 @@ class EventDomain:
     batch_events: int
     streamed: bool
     seed: int
-    _redraws: dict[Transform, int] = field(default_factory=dict)
+    _redraws: dict["Redraw", int] = field(default_factory=dict)
     _batches: list[Batch] | None = None
 
     def __iter__(self) -> Iterator[Batch]:
@@ -70,10 +68,10 @@ class EventDomain:
             parts = [self._kept_events]
         return Events.concatenate([part[_spread(len(part), _SAMPLE_EVENTS // len(parts))] for part in parts])
 
-    def redraw(self, transform: Transform, draw: int) -> None:
-        """From now on pass events through `transform`, with the random numbers that belong to `draw`."""
-        if self._redraws.get(transform) != draw:
-            self._redraws[transform], self._batches = draw, None
+    def redraw(self, part: "Redraw", draw: int) -> None:
+        """From now on pass events through the part, with the random numbers that belong to `draw`."""
+        if self._redraws.get(part) != draw:
+            self._redraws[part], self._batches = draw, None
 
     @cached_property
     def _kept_events(self) -> Events:
@@ -92,8 +90,8 @@ class EventDomain:
     def _batch(self, events: Events, window: list[int]) -> Iterator[Batch]:
         rng = np.random.default_rng([self.seed, *window, *self._redraws.values()])
         order = rng.permutation(len(events))
-        for transform in self._redraws if len(events) else ():
-            events = transform(events, rng)
+        for part in sorted(self._redraws, key=lambda part: not part.goes_first) if len(events) else ():
+            events = part.transform(events, rng)
         for start in range(0, len(events), self.batch_events):
             graph = labelled_batch(self.model, events[order[start : start + self.batch_events]])
             if len(graph.output_nodes):
@@ -109,6 +107,8 @@ def event_domain(domain: object, part: object) -> EventDomain:
 class Redraw(Reweighter):
     """A reweighter that changes the source events themselves, afresh every `period` epochs."""
 
+    goes_first = False  # as one must that needs the events as they were read
+
     def __init__(self, period: int) -> None:
         super().__init__()
         self.period = period
@@ -121,6 +121,6 @@ class Redraw(Reweighter):
         return run.epoch // self.period
 
     def begin_epoch(self, run: Run) -> None:
-        event_domain(run.domains.source, self).redraw(self.transform, self.draw(run))
+        event_domain(run.domains.source, self).redraw(self, self.draw(run))
         if run.domains.validation is not None:
-            event_domain(run.domains.validation, self).redraw(self.transform, 0)
+            event_domain(run.domains.validation, self).redraw(self, 0)

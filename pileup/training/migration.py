@@ -41,7 +41,11 @@ def adopt_old_checkpoint(path: Path, config: TrainConfig, sources: list[EventSou
         numbers = b"".join(tensor.cpu().numpy().tobytes() for tensor in start.network.state_dict().values())
         inputs.insert(0, hashlib.sha256(text.encode() + numbers).hexdigest())
     key = hashlib.sha256(to_json(old, by_alias=False) + str(inputs).encode()).hexdigest()[:10]
-    if (found := path.with_name(f"{stem}.{key}.checkpoint")).exists():
+    found, maps = (
+        path.with_name(f"{stem}.{key}.checkpoint"),
+        map(Path, filter(None, (config.layout, config.target_layout))),
+    )
+    if found.exists() and not any(each.is_file() and each.stat().st_mtime > found.stat().st_mtime for each in maps):
         tensors, notes = read_checkpoint(found)
         write_checkpoint(
             path, renamed(renamed(tensors, "modules/0."), "best/") if config.model == "pileupnet" else tensors, notes

@@ -42,6 +42,7 @@ def _share_loss(batch: Batch, output: Output, balanced: bool) -> Tensor:
     logit, share, weights = map(
         batch.at_scored, (output.logit("share"), batch.targets["share"], batch.targets["importance"])
     )
+    weights = weights if batch.node_weight is None else weights * batch.node_weight
     return binary_cross_entropy_with_logits(logit, share, weights)
 
 

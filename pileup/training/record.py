@@ -1,20 +1,21 @@
 """What a run leaves on disk: a checkpoint while it lasts, then a bundle with its config and history."""
 
 import csv
+import zlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
-
-import yaml
 
 from pileup.errors import PileupError
 from pileup.execution.outputs import PathLike, atomic_folder, refuse_existing
 from pileup.execution.shards import digest
 from pileup.io.inputs import EventSource
+from pileup.io.layout import load_layout
+from pileup.io.redaction import each_name, portable
 from pileup.model.bundle import write_bundle
-from pileup.model.digests import event_signatures
 from pileup.model.model import Model
 from pileup.training.config import TrainConfig
 from pileup.training.migration import adopt_old_checkpoint
+from pileup.training.saved_config import write_config
 from pileup.training.state import History
 
 
@@ -38,18 +39,25 @@ def run_and_record(
         raise PileupError(f"{out} is a file. Give a folder name.")
     refuse_existing(out, overwrite)
     opened = [source for source in sources if source]
-    inputs = [(source.names, source.spans(), event_signatures(source.read(0, 1))) for source in opened]
-    key = digest(config.model_dump_json(), inputs, start and start.fingerprint)
+    layouts = [load_layout(each) for each in (config.layout, config.target_layout)]
+    settings = each_name(config.model_dump(mode="json"), portable)  # a renewed token makes no other run
+    key = digest(settings, layouts, list(map(_describe, opened)), start and start.fingerprint)
     checkpoint = folder.with_name(f"{folder.name}.{key}.checkpoint")
     adopt_old_checkpoint(checkpoint, config, opened, start)
     model, history = run(checkpoint)
     with atomic_folder(out, overwrite) as staged:
         write_bundle(model, staged)
-        settings = config.model_dump(mode="json", by_alias=True)
-        (staged / "config.yaml").write_text(yaml.safe_dump(settings, sort_keys=False), encoding="utf-8")
+        write_config(config, staged, folder)
         with (staged / "history.csv").open("w", newline="") as file:
             writer = csv.DictWriter(file, list(dict.fromkeys(name for epoch in history for name in epoch)))
             writer.writeheader()
             writer.writerows(history)
     checkpoint.unlink(missing_ok=True)
     return model
+
+
+def _describe(source: EventSource) -> object:
+    """Enough to notice that the events or their labels have changed between two attempts at a run."""
+    first = source.read(*source.spans()[0])
+    columns = first.built_in() | first.columns | (vars(first.truth) if first.truth else {})
+    return source.spans(), first.detector, {name: zlib.crc32(values.tobytes()) for name, values in columns.items()}

@@ -8,6 +8,7 @@ import pileup
 from pileup.adaptation.augment.masked_charged import MaskedCharged
 from pileup.adaptation.augment.remix import Remix, remix, thin_pileup
 from pileup.events import Kind, Truth, Vertex
+from pileup.training import domain
 from pileup.training.track_errors import spoil_tracks
 
 
@@ -78,3 +79,16 @@ def test_remix_takes_a_much_quieter_targets_own_pileup(monkeypatch):
     pileup.train(source, target, model="sage", epochs=3, validation=0)
     first, last = (events.pt[events.vertex == Vertex.OC] for events in (seen[0], seen[-1]))
     assert np.isin(first, source.pt).all() and np.isin(last, target.pt).all()
+
+
+@pytest.mark.parametrize("method", ["masked-charged+remix", "remix+masked-charged"])
+def test_remixing_without_truth_keeps_every_lc_track(method, monkeypatch):
+    source, target, seen = toy_events(6, pileup=20).without_truth(), toy_events(6, pileup=4, seed=1), []
+    encode = domain.labelled_batch
+    monkeypatch.setattr(domain, "labelled_batch", lambda model, events: seen.append(events) or encode(model, events))
+    pileup.train(source, target, method=method, model="mlp", epochs=1, validation=0)
+    drawn = pileup.Events.concatenate(seen)
+    np.testing.assert_array_equal(np.sort(drawn.pt[drawn.truth.is_lc]), np.sort(source.pt[source.vertex == Vertex.LC]))
+    assert drawn.pileup_level().mean() == pytest.approx(target.pileup_level().mean(), rel=0.4)
+    labelled = np.isfinite(drawn.truth.share)
+    assert labelled.any() and not np.isin(drawn.pt[labelled], source.pt[source.neutral]).any()

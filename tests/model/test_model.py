@@ -1,5 +1,10 @@
 import json
+import os
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -7,6 +12,7 @@ from toys import toy_events
 
 import pileup
 from pileup.events import Vertex
+from pileup.physics.puppi import Puppi
 
 
 @pytest.fixture(scope="module", params=["sage", "pileupnet"])
@@ -23,11 +29,13 @@ def test_a_bundle_gives_the_same_weights(saved):
 
 
 def test_tracks_keep_their_vertex_and_neutrals_outside_the_cuts_get_puppi(saved):
-    model, events = saved[0], toy_events(3, seed=1)
+    model, events = saved[0], toy_events(3, pileup=25, seed=1)
+    events = replace(events, pt=3 * events.pt, eta=np.where(abs(events.eta) > 3.5, 1.5 * events.eta, events.eta))
     weight, recipe = model(events).weight, model.blueprint.graph
     np.testing.assert_array_equal(weight[~events.neutral], events.vertex[~events.neutral] == Vertex.LC)
     outside = events.neutral & ((abs(events.eta) >= recipe.max_eta) | (events.pt <= recipe.min_pt))
-    np.testing.assert_array_equal(weight[outside], pileup.load("puppi")(events).weight[outside])
+    assert ((weight[outside] > 0) & (weight[outside] < 1)).sum() > 3
+    np.testing.assert_allclose(weight[outside], Puppi(low_pileup_correction=False)(events).weight[outside], atol=1e-4)
 
 
 def test_sparse_events_work_and_leave_the_others_alone(saved):
@@ -60,6 +68,7 @@ def test_unfamiliar_events_draw_a_caution(saved):
         ("model.json", lambda text: json.dumps(json.loads(text) | {"format_version": 99}).encode(), "Upgrade"),
         ("model.json", lambda text: text[:50], "damaged"),
         ("weights.safetensors", lambda data: data[:-10], "damaged"),
+        ("weights.safetensors", lambda data: data[:-8] + bytes(8), "damaged"),
     ],
 )
 def test_bad_bundles_are_refused(saved, tmp_path, name, damage, message):
@@ -67,3 +76,33 @@ def test_bad_bundles_are_refused(saved, tmp_path, name, damage, message):
         (tmp_path / path.name).write_bytes(damage(path.read_bytes()) if path.name == name else path.read_bytes())
     with pytest.raises(pileup.PileupError, match=message):
         pileup.load(tmp_path)
+
+
+def test_another_models_weights_are_refused(saved, tmp_path):
+    pileup.train(toy_events(4), out=tmp_path, model=saved[0].blueprint.model, epochs=1)
+    shutil.copy(saved[1] / "weights.safetensors", tmp_path)
+    with pytest.raises(pileup.PileupError, match="another model"):
+        pileup.load(tmp_path)
+
+
+def test_a_bundle_of_the_first_release_with_a_zeroed_tail_is_refused(tmp_path):
+    shutil.copytree(Path(__file__).parents[1] / "released/bundles/default", tmp_path, dirs_exist_ok=True)
+    (path := tmp_path / "weights.safetensors").write_bytes(path.read_bytes()[:-4096] + bytes(4096))
+    with pytest.raises(pileup.PileupError, match="damaged"):
+        pileup.load(tmp_path)
+
+
+FORKING = """
+import multiprocessing, pileup, torch
+torch.set_num_threads(2)
+model, events = pileup.load("default"), pileup.read(pileup.demo_file("gg_PU140"), entries="0:3")
+def total(_):
+    return float(model(events).weight.sum())
+expected = total(0)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    assert all(abs(found - expected) < 0.01 for found in pool.map_async(total, range(2)).get(timeout=60))
+"""
+
+
+def test_a_model_that_has_run_still_runs_after_a_fork():
+    subprocess.run([sys.executable, "-c", FORKING], check=True, env=os.environ | {"OMP_NUM_THREADS": "2"})

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 from toys import toy_events
 
 import pileup
@@ -9,7 +10,10 @@ import pileup.adaptation.presets
 from pileup.events import Truth
 from pileup.nn.backbones import BACKBONES
 from pileup.training import loop
-from pileup.training.config import PRESETS
+from pileup.training.config import PRESETS, resolve_config
+from pileup.training.methods import Method
+from pileup.training.objectives import CrossEntropy
+from pileup.training.parts import Reweighter, Risk
 from pileup.training.state import TrainingState
 
 SOURCE, TARGET = toy_events(5, pileup=2), toy_events(3, pileup=6, seed=1)
@@ -29,7 +33,30 @@ def test_every_preset_trains_saves_loads_and_applies_without_target_truth(method
     np.testing.assert_array_equal(weights, trained(TARGET))
     assert ((weights.weight >= 0) & (weights.weight <= 1)).all()
     assert train(INVERTED, method=method, model=model).fingerprint == trained.fingerprint
-    assert (train(method="erm", model=model).fingerprint == trained.fingerprint) == (method == "erm")
+
+
+def numbers(model):
+    return torch.cat([each.flatten() for each in model.network.parameters()])
+
+
+def idle(self, given):
+    """In place of a part's `forward`."""
+    if isinstance(self, Reweighter):
+        return given
+    return CrossEntropy(False)(given) if isinstance(self, Risk) else 0 * given.source_output.logits.sum()
+
+
+@pytest.mark.parametrize("model", ["pileupnet", "sage"])
+@pytest.mark.parametrize("method", sorted(set(PRESETS) - {"erm", "masked-charged"}))
+def test_every_part_of_every_preset_moves_the_network(method, model, monkeypatch):
+    trained = train(method=method, model=model, network={"dropout": 0})
+    config = resolve_config({"method": method, "model": model})
+    for part in {type(each) for each in Method(config, trained.network).parts} - {CrossEntropy}:
+        with monkeypatch.context() as patch:
+            patch.setattr(part, "forward", idle)
+            patch.setattr(part, "transform", lambda self, events, rng: events, raising=False)
+            without = train(method=method, model=model, network={"dropout": 0})
+        assert (numbers(trained) - numbers(without)).abs().max() > 1e-4, part
 
 
 @pytest.mark.parametrize("model", sorted(set(BACKBONES) - {"pileupnet", "sage", "deepwalk"}))

@@ -9,6 +9,7 @@ from pileup.errors import PileupError
 from pileup.events import Array, Events, Truth, Vertex, offsets_from
 from pileup.model.calibration import Census
 from pileup.model.model import Model
+from pileup.physics.puppi import Puppi
 from pileup.training.domain import Redraw, event_domain
 from pileup.training.parts import Run
 
@@ -81,7 +82,7 @@ class Remix(Redraw):
     learns from thinned events, and then from the pileup that it finds in the target, found afresh in every epoch.
     """
 
-    needs_target = True
+    needs_target = goes_first = True
     levels: Array | None = None
     donors: Events | None = None
 
@@ -104,4 +105,7 @@ class Remix(Redraw):
     def transform(self, events: Events, rng: np.random.Generator) -> Events:
         assert self.levels is not None
         levels = rng.choice(self.levels, len(events))
+        if events.truth is None:  # the labels will come from masked tracks, so a guess at the neutrals will do
+            is_lc = Puppi()(events).weight > 0
+            events = replace(events, truth=Truth(is_lc, is_lc.astype(np.float32)))
         return remix(events, levels, rng) if self.donors is None else replace_pileup(events, self.donors, levels, rng)
