@@ -82,8 +82,12 @@ class Tree:
         array = self._array(name, start, stop)
         if len(array) != stop - start:
             raise PileupError(f"the branch {name} has fewer entries than its tree. Write the file again.")
-        counts = np.ones(len(array), np.int64) if array.ndim == 1 else np.asarray(ak.num(array), np.int64)
-        values = ak.to_numpy(array if array.ndim == 1 else ak.flatten(array), allow_missing=False)
+        if array.ndim == 1:
+            counts, content = np.ones(len(array), np.int64), array.layout
+        else:  # ak.num and ak.flatten cost as much as reading a small branch
+            lists = array.layout.to_ListOffsetArray64(True)
+            counts, content = np.diff(lists.offsets.data), lists.content[: lists.offsets[-1]]
+        values = content.to_backend_array(allow_missing=False)
         if values.ndim != 1 or values.dtype.kind not in "biuf":
             raise PileupError(f"the branch {name} does not hold plain numbers. Check the branch map.")
         return Column(counts, values)

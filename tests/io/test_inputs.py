@@ -180,6 +180,12 @@ def test_no_events_in_memory_give_no_events():
         assert_same_particles(pileup.read(nothing), EVENTS[:0])
 
 
+def test_selected_events_and_particles_are_read():
+    array = ak.Array({"PF": ak.unflatten(ak.zip(pf_columns(EVENTS)), EVENTS.counts)})
+    assert_same_particles(pileup.read(array[[7, 2]]), EVENTS[[7, 2]])
+    assert_same_particles(pileup.read(ak.Array({"PF": array.PF[array.PF.PT > 1]})), EVENTS.select(EVENTS.pt > 1))
+
+
 def test_arrays_from_numpy_and_events_that_are_none(toy):
     with uproot.open({toy: "Delphes"}) as tree:
         assert_same_particles(pileup.read(tree.arrays(library="np")), EVENTS)

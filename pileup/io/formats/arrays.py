@@ -38,7 +38,7 @@ class ArrayTree(Tree):
             return ak.unflatten(np.concatenate(lists), np.array([len(each) for each in lists]))
         if array.ndim == 1:
             return ak.fill_none(array, np.uint8(0))
-        array = ak.fill_none(array, [], axis=0)
+        array = ak.to_packed(ak.fill_none(array, [], axis=0))
         if not ak.any(ak.is_none(array, axis=1)):
             return array
         return ak.fill_none(array, _ABSENT if name in self.momenta else np.nan, axis=1)
@@ -56,5 +56,7 @@ class ArrayFile(TreeFile):
         tree = ArrayTree(lengths.pop(), leaves)
         layout = choose({"array": tree}, self._chosen)[1]
         collections = [*layout.particles, *filter(None, [layout.generated])]
-        tree.momenta = frozenset(tree.find(name) for each in collections for name in each.momenta)
+        tree.momenta = frozenset(
+            tree.find(name) for each in collections for name in (each.pt, each.px, each.py, each.pz)
+        )
         return tree, layout
