@@ -5,21 +5,21 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pileup.errors import PileupError, unknown_name
-from pileup.events import Weighter
 from pileup.execution.outputs import PathLike
 from pileup.physics.baselines import BASELINES
+from pileup.weighter import Function, Weighter, WeightFunction
 
 if TYPE_CHECKING:
     from pileup.model.model import Model
 
 
-def load(model: PathLike | Weighter, device: str = "auto") -> Weighter:
+def load(model: PathLike | WeightFunction, device: str = "auto") -> Weighter:
     """A function from Events to Weights: a bundle's folder, "default", "chs", "puppi", "softkiller" or "truth".
 
     A name wins over a folder that is called the same; write "./default" for the folder.
     """
     if callable(model):
-        return model
+        return model if isinstance(model, Weighter) else Function(model)
     if isinstance(model, str) and model in BASELINES:
         return BASELINES[model]
     return load_bundle(model, device)

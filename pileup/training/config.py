@@ -135,7 +135,7 @@ def resolve_config(
     presets = presets_of(str(given.get("method", "erm")))
     of_method = merged(*({name: {} for name in preset.settings} | dict(preset.defaults) for preset in presets))
     of_model = BACKBONES[str((of_method | given).get("model", DEFAULT_MODEL))].defaults
-    defaults = merged({"graph.max_eta": TRACKER}, of_model, of_method)
+    defaults = merged({"graph.max_eta": TRACKER, "network": {}}, of_model, of_method)
     if isinstance(epochs := given.get("epochs"), int):  # a default start gives way to a short run
         starts = {name: each["start"] for name, each in defaults.items() if isinstance(each, dict) and "start" in each}
         defaults = merged(defaults, {f"{name}.start": min(start, max(epochs - 1, 0)) for name, start in starts.items()})
