@@ -15,7 +15,6 @@ from pileup.detector import Detector
 from pileup.errors import PileupError
 from pileup.pdg import Kind as Kind
 
-TRACKER_ETA = 2.5
 MIN_SCORED_PT = 0.5  # GeV
 
 
@@ -74,7 +73,8 @@ class Particles:
     def column(self, name: str) -> Array:
         """The built-in or named column `name`."""
         if name not in (present := self.built_in() | self.columns):
-            raise PileupError(f"The events lack the column {name!r}. Add it to the branch map, or convert them again.")
+            key = "`type`, the particle type," if name == "kind" else "it"
+            raise PileupError(f"The events lack the column {name!r}. Add {key} to the branch map, and read them again.")
         return present[name]
 
     def count(self, mask: Array) -> Array:
@@ -215,11 +215,6 @@ class Events(Particles):
         if self.truth is None:
             raise PileupError(f"{purpose} needs truth, and these events have none. `pileup inspect FILE` says why.")
         return self.truth
-
-    def require_kind(self) -> Array:
-        if self.kind is None:
-            raise PileupError("This model needs the column 'kind' (particle type). Add it to the branch map.")
-        return self.kind
 
     def _map_particles(self, change: Callable[[Array], Array]) -> dict[str, Any]:
         truth = self.truth and Truth(change(self.truth.is_lc), change(self.truth.share))

@@ -9,7 +9,7 @@ from typing import ClassVar
 from pileup.errors import PileupError
 from pileup.execution.outputs import PathLike
 from pileup.graphs.build import build_graphs
-from pileup.graphs.recipe import GraphRecipe
+from pileup.graphs.recipe import GraphRecipe, with_implied_kind
 from pileup.graphs.store import append_graphs, index_type, read_graphs
 from pileup.io.formats import hdf5
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
@@ -77,9 +77,9 @@ def convert(
     """
     if ends_in(out, ROOT_SUFFIX):
         raise PileupError(f"{out}: convert writes HDF5. Name a file that ends in .h5, or a folder.")
-    given = {"kind": graph or ("radius" if radius is not None and k is None else "knn"), "k": k, "radius": radius}
-    recipe = GraphRecipe.parse({key: value for key, value in given.items() if value is not None}, "graph")
-    job = _Conversion(recipe, truth)
+    given = {"kind": graph, "k": k, "radius": radius}
+    recipe = with_implied_kind({key: value for key, value in given.items() if value is not None})
+    job = _Conversion(GraphRecipe.parse(recipe, "graph"), truth)
     return run_job(
         job, inputs, out, layout=layout, entries=entries, workers=workers, scheduler=scheduler, overwrite=overwrite
     )

@@ -60,7 +60,7 @@ def _read_collections(path: Path) -> Collections:
 
 
 def _collections(events: Events) -> Collections:
-    truth, kind = events.require_truth("Writing a sample"), events.require_kind()
+    truth, kind = events.require_truth("Writing a sample"), events.column("kind")
     code = np.array(CODES, np.int32)
     code[Kind.NEUTRAL_HADRON] = 0  # as in Delphes
     collections = {

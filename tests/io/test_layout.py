@@ -53,7 +53,7 @@ def test_unlisted_tracks_can_be_unassociated(read):
 
 def test_a_model_that_needs_types_names_the_column(read):
     with pytest.raises(pileup.PileupError, match="particle type"):
-        read(MAP.replace("  type:", "#")).require_kind()
+        read(MAP.replace("  type:", "#")).column("kind")
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ _MASKED_FRACTION = 0.1
 class MaskedCharged(Redraw):
     def transform(self, events: Events, rng: np.random.Generator) -> Events:
         masked = (events.vertex <= Vertex.LC) & (rng.random(len(events.pt)) < _MASKED_FRACTION)
-        kind = events.require_kind().copy()
+        kind = events.column("kind").copy()
         neutrals = np.flatnonzero(events.neutral & events.central)
         if len(neutrals):  # each takes the type of a neutral of about its pT, so that the type gives nothing away
             by_pt = neutrals[np.argsort(events.pt[neutrals], kind="stable")]
