@@ -56,7 +56,7 @@ def evaluate(
         source.require_truth("This weighter")
     for skip_training_events in True, False:
         comparison = Comparison(weighters, jets)
-        rows, sample = _compare(comparison, source, isolated if jets else False, skip_training_events)
+        rows, sample = _compare(comparison, source, isolated, skip_training_events)
         if comparison.n_events:
             break
     source.close()

@@ -47,13 +47,14 @@ class Comparison:
     def add(self, events: Events, isolated: bool) -> None:
         """`isolated` says whether to set isolated leptons and photons aside."""
         self._drop_what_is_missing(events)
-        labels = event_labels(events, self.n_events)
+        labels, objects = event_labels(events, self.n_events), Isolated.find(events, isolated)
+        self._isolated_objects += int(objects.mask.sum())
         weights = {label: self._weigh(label, events) for label in self.weighters}
-        for region, neutrals in scored_neutrals(events, labels).items():
+        for region, neutrals in scored_neutrals(events, labels, objects.mask).items():
             for label, answer in weights.items():
                 self._scores[label][region].add(neutrals, answer)
         if self._measures_jets:
-            self._add_jets(Isolated.find(events, isolated), labels, weights)
+            self._add_jets(objects, labels, weights)
         if self.example is None and len(events.pt):
             first = int(events.event_index[0])
             rows = slice(events.counts[first])
@@ -64,7 +65,6 @@ class Comparison:
         self._described = {"pileup_from": variable, "tracker_eta": events.detector.tracker_eta}
 
     def _add_jets(self, isolated: Isolated, labels: Table, weights: dict[str, Weights]) -> None:
-        self._isolated_objects += int(isolated.mask.sum())
         references, cones = (
             References(isolated, labels, ("central", "forward", "wide")),
             IsolationCones(isolated, labels),

@@ -112,6 +112,8 @@ def gains(metrics: Metrics, reference: str, title: str) -> Canvas | None:
             if np.isfinite(y[x]):
                 place = x, np.clip(y[x] + np.nan_to_num(error[x]), *limits)
                 ax.annotate(f"{y[x]:.2f}", place, (0, 4), textcoords="offset points", ha="center", size=8)
+        if np.isnan(y).all():
+            ax.text(0.5, 0.1, "too few jets", transform=ax.transAxes, ha="center", color="#555555")
         ax.axhline(1, color="#bbbbbb", linewidth=0.8, zorder=1)
         ax.set(xlim=(-0.7, len(rows) - 0.3), xticks=[], ylim=(limits[0], 1.08 * limits[1]))
         canvas.label(ax, name, "Tuned PUPPI's resolution / row's" * (ax is canvas.panels[0]))

@@ -25,8 +25,8 @@ class Neutrals(NamedTuple):
     variables: dict[str, tuple[Array, Array]]  # values and bins of each profile
 
 
-def scored_neutrals(events: Events, labels: Table) -> dict[str, Neutrals]:
-    candidates = events.neutral & (events.pt > MIN_SCORED_PT)
+def scored_neutrals(events: Events, labels: Table, set_aside: Array) -> dict[str, Neutrals]:
+    candidates = events.neutral & (events.pt > MIN_SCORED_PT) & ~set_aside
     inside, truth = np.abs(events.eta) < events.detector.tracker_eta, events.truth
     regions = {}
     for region, mask in ("central", inside), ("forward", ~inside):

@@ -102,12 +102,13 @@ def _best(name: str, candidates: list[Residuals], is_forward: bool = False) -> i
     def values(quantity: str, figure: str) -> Array:
         return np.array([measure(quantity, each, _NOMINAL)[figure][0] for each in candidates])
 
-    resolution = values(name, name)
-    allowed = resolution >= 0
-    if name == "jet_pt_calibrated" and not allowed.any():  # too few jets, yet efficiency and purity need a setting
-        return _best("jet_pt", candidates, is_forward)
-    if is_forward and allowed.any():  # with no tracks, resolution can be bought by keeping pileup or by losing jets
-        rate, matched = values("pileup_jets", "pileup_jets"), values("jet_pt", "matched")
-        allowed &= rate <= max(MAX_FORWARD_PILEUP_JETS, rate[allowed].min())
+    allowed = np.ones(len(candidates), bool)
+    if is_forward:  # with no tracks, resolution can be bought by keeping pileup or by losing jets
+        rate, matched = values("pileup_jets", "pileup_jets"), np.nan_to_num(values("jet_pt", "matched"))
+        allowed = rate <= max(MAX_FORWARD_PILEUP_JETS, rate.min())
         allowed &= matched >= _MIN_RELATIVE_MATCHING * matched[allowed].max()
-    return int(np.argmin(np.where(allowed, resolution, np.inf)))
+    resolution = values(name, name)
+    if name == "jet_pt_calibrated" and np.isnan(resolution[allowed]).all():
+        resolution = values("jet_pt", "jet_pt")  # too few jets to calibrate, yet efficiency and purity need a setting
+    ranked = np.flatnonzero(allowed)
+    return int(ranked[np.argmin(np.where(resolution[ranked] >= 0, resolution[ranked], np.inf))])

@@ -10,6 +10,7 @@ import pileup
 from pileup.evaluation.scorer import JetScorer
 from pileup.events import Events, Particles, Truth, Vertex
 from pileup.physics.baselines import BASELINES
+from pileup.physics.puppi import Puppi
 
 
 def test_scaling_all_weights_changes_the_bias_and_no_resolution():
@@ -45,6 +46,16 @@ def test_recoil_and_pileup_jets_of_a_hand_made_sample():
     assert figures["full_recoil_parallel_gen"] == pytest.approx(0, abs=1e-3)
     assert figures["full_recoil_perpendicular_gen"] == pytest.approx(34 / 0.8, rel=1e-4)
     assert (figures["pileup_jets"], figures["forward_pileup_jets"]) == pytest.approx((0, 42 / 101))
+
+
+def test_no_row_gains_from_the_photons_of_higgs_decays(shared):
+    events = pileup.read(shared / "data/samples/haa_PU50.root")
+    puppis = {"protected": Puppi(), "unprotected": Puppi(photon_pt=np.inf)}
+    fair, unfair = (pileup.evaluate(puppis, events, isolated=choice)["rows"] for choice in (None, False))
+    met = [
+        [rows[label]["physics"]["generator"]["central"]["met"]["value"] for label in puppis] for rows in (fair, unfair)
+    ]
+    assert met[0][1] == pytest.approx(met[0][0], rel=1e-3) and met[1][1] > 1.5 * met[1][0]
 
 
 def test_figures_agree_with_the_independent_scorer(shared, tmp_path):

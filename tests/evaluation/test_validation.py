@@ -53,6 +53,7 @@ def test_no_row_gains_from_how_it_weights_a_real_photon():
     events = alike((pt, 1, 0, 0, PHOTON, True), *jet(pt, np.pi))
     rows = pileup.evaluate({"drops": keeping(0), "keeps": keeping(1)}, events)["rows"]
     assert rows["drops"]["physics"] == rows["keeps"]["physics"] == rows["puppi-tuned"]["physics"]
+    assert rows["drops"]["neutrals"]["central"]["neutrals"] == 0
     assert rows["drops"]["physics"]["generator"]["central"]["matched"]["value"] == 1
     rows = pileup.evaluate({"drops": keeping(0)}, events, isolated=False)["rows"]
     assert rows["drops"]["physics"]["generator"]["central"]["met"]["value"] > 20
@@ -138,6 +139,8 @@ def test_a_forward_setting_wins_neither_by_keeping_pileup_nor_by_losing_jets():
 
     candidates = [setting(1, pileup_jets=1), setting(2, matched=N // 2), setting(4), setting(3)]
     assert tuning.choose("jet_pt", "forward", {"forward": candidates})[0] == {"forward": 3}
+    too_few_to_calibrate = [setting(1, pileup_jets=1), setting(4, matched=30), setting(3, matched=30)]
+    assert tuning.choose("jet_pt_calibrated", "forward", {"forward": too_few_to_calibrate})[0] == {"forward": 2}
 
 
 def test_profiles_use_the_files_vertex_count_and_regions_its_tracker():
