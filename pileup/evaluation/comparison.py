@@ -1,6 +1,6 @@
 """Models beside the baselines: events go in chunk by chunk, and the contents of metrics.json come out."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -16,8 +16,9 @@ from pileup.evaluation.profiles import Table
 from pileup.evaluation.residuals import References, event_labels
 from pileup.evaluation.row_physics import RowPhysics
 from pileup.evaluation.scores import ScoreTally, scored_neutrals
-from pileup.events import Events, Weighter, Weights
+from pileup.events import Events, Weights
 from pileup.physics.baselines import BASELINES
+from pileup.weighter import Function, Weighter
 
 TUNED, AREA, NO_LEPTONS = "puppi-tuned", "chs-area", "puppi-nolep"
 _STORED = {"cms-puppi": "stored_weight", "cms-puppi-nolep": "stored_weight_no_lep"}
@@ -33,7 +34,7 @@ def _stored_weights(column: str, events: Events) -> Weights:
 class Comparison:
     def __init__(self, models: Mapping[str, Weighter], jets: bool) -> None:
         self.models, self._measures_jets = dict(models), jets
-        standard = BASELINES | {label: partial(_stored_weights, column) for label, column in _STORED.items()}
+        standard = BASELINES | {label: Function(partial(_stored_weights, column)) for label, column in _STORED.items()}
         self.weighters = self.models | {label: standard[label] for label in STANDARD_ROWS if label in standard}
         self.n_events = 0
         self.example: tuple[Events, dict[str, Weights]] | None = None  # one event, for the display
@@ -41,14 +42,14 @@ class Comparison:
         self._scores: dict[str, dict[str, ScoreTally]] = defaultdict(lambda: defaultdict(ScoreTally))
         self._jets: dict[str, JetTally] = defaultdict(JetTally)
         self._isolation: dict[str, list[Table]] = defaultdict(list)
-        self._pileup_sum, self._isolated_objects = 0.0, 0
+        self._pileup_sum, self._counts = 0.0, Counter[str]()
         self._described: Row = {}
 
     def add(self, events: Events, isolated: bool) -> None:
         """`isolated` says whether to set isolated leptons and photons aside."""
         self._drop_what_is_missing(events)
         labels, objects = event_labels(events, self.n_events), Isolated.find(events, isolated)
-        self._isolated_objects += int(objects.mask.sum())
+        self._counts.update(isolated_objects=int(objects.mask.sum()), unmeasured_particles=int(events.unmeasured.sum()))
         weights = {label: self._weigh(label, events) for label in self.weighters}
         for region, neutrals in scored_neutrals(events, labels, objects.mask).items():
             for label, answer in weights.items():
@@ -85,7 +86,7 @@ class Comparison:
             "pileup_level": round(self._pileup_sum / self.n_events, 2),
             "references": self._references + ["boson"] * bool(probe),
             "boson": probe and {"kind": probe[0], "events": probe[1]},
-            "isolated_objects": self._isolated_objects,
+            **self._counts,
         }
 
     def rows(self) -> dict[str, Row]:
@@ -106,7 +107,7 @@ class Comparison:
         return rows
 
     def _neutrals(self, label: str, bootstrap: Bootstrap) -> Row:
-        balanced = getattr(self.weighters.get(label), "provenance", {}).get("balanced", False)
+        balanced = label in self.weighters and self.weighters[label].balanced
         return {
             "neutrals": {region: tally.summary(bootstrap, balanced) for region, tally in self._scores[label].items()}
         }
@@ -126,7 +127,7 @@ class Comparison:
 
     def _weigh(self, label: str, events: Events) -> Weights:
         weighter = self.weighters[label]
-        answer = weighter(events if getattr(weighter, "needs_truth", False) else events.without_truth())
+        answer = weighter(events if weighter.needs_truth else events.without_truth())
         if not all(np.shape(values) == events.pt.shape and np.isfinite(values).all() for values in answer):
             raise PileupError(f"{label} did not give every particle a finite score and weight. Check the model.")
         return Weights(*map(np.asarray, answer))

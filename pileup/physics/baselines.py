@@ -1,21 +1,21 @@
 """The weighters that need no training, by name."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
-from pileup.events import Events, Vertex, Weighter, Weights
+from pileup.events import Events, Vertex, Weights
 from pileup.physics.puppi import Puppi
 from pileup.physics.rule import Rule
 from pileup.physics.softkiller import SoftKiller
+from pileup.weighter import Weighter
 
 
 @dataclass(frozen=True)
 class ChargedHadronSubtraction(Rule):
     """Drops the tracks of pileup vertices and keeps everything else."""
 
-    name: ClassVar[str] = "chs"
+    name = "chs"
 
     def __call__(self, events: Events, /) -> Weights:
         weight = (events.vertex != int(Vertex.OC)).astype(np.float32)
@@ -26,8 +26,8 @@ class ChargedHadronSubtraction(Rule):
 class TrueShare(Rule):
     """Perfect pileup removal: each particle keeps its true share of leading-collision energy."""
 
-    name: ClassVar[str] = "truth"
-    needs_truth: ClassVar[bool] = True
+    name = "truth"
+    needs_truth = True
 
     def __call__(self, events: Events, /) -> Weights:
         truth = events.require_truth("The 'truth' weighter")
@@ -35,5 +35,5 @@ class TrueShare(Rule):
 
 
 BASELINES: dict[str, Weighter] = {
-    rule.name: rule for rule in (ChargedHadronSubtraction(), Puppi(), Puppi(no_leptons=True), SoftKiller(), TrueShare())
-}
+    rule.name: rule for rule in (ChargedHadronSubtraction(), Puppi(), SoftKiller(), TrueShare())
+} | {"puppi-nolep": Puppi(no_leptons=True)}

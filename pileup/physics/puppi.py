@@ -61,9 +61,7 @@ class Puppi(Rule):
     photon_pt: float = 20.0  # GeV; harder photons in the tracker weigh 1
     no_leptons: bool = False  # electrons and muons weigh 1, and vouch for no neighbour
 
-    @property
-    def name(self) -> str:
-        return "puppi-nolep" if self.no_leptons else "puppi"
+    name = "puppi"
 
     def __call__(self, events: Events, /) -> Weights:
         return self.weigh(events, self.measure(events))

@@ -1,18 +1,11 @@
 """What all weighters without trained parameters share."""
 
-from typing import ClassVar
-
 from pileup import __version__
+from pileup.weighter import Weighter
 
 
-class Rule:
+class Rule(Weighter):
     """Subclasses are frozen dataclasses, so that their repr states every setting."""
-
-    needs_truth: ClassVar[bool] = False
-
-    @property
-    def name(self) -> str:
-        raise NotImplementedError
 
     @property
     def fingerprint(self) -> str:

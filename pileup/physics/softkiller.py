@@ -1,7 +1,6 @@
 """SoftKiller (Cacciari, Salam and Soyez, 2015) on top of charged-hadron subtraction."""
 
 from dataclasses import dataclass
-from typing import ClassVar
 
 import numpy as np
 
@@ -21,7 +20,7 @@ class SoftKiller(Rule):
 
     cell_size: float = 0.4
 
-    name: ClassVar[str] = "softkiller"
+    name = "softkiller"
 
     def __call__(self, events: Events, /) -> Weights:
         weight = (events.vertex != int(Vertex.OC)).astype(np.float32)

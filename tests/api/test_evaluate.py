@@ -14,10 +14,13 @@ from pileup.cli import app
 from pileup.cli.options import spread_file_lists
 from pileup.evaluation.classification import classify
 from pileup.events import Weights
+from pileup.weighter import Weighter
 
 
-class ByPt:
+class ByPt(Weighter):
     """Stands in for a trained model."""
+
+    name = "by pt"
 
     def __init__(self, trained=(), **provenance):
         self.trained, self.provenance = trained, provenance
@@ -126,3 +129,14 @@ def test_command_compares_with_cms_puppi_on_several_files(shared, tmp_path):
     result = CliRunner().invoke(app, spread_file_lists(["evaluate", "puppi", "--data", *files, "--out", str(tmp_path)]))
     assert result.exit_code == 0, result.exception
     assert all(text in result.stdout for text in ("20 events", "cms-puppi", "generator particles", "no truth"))
+
+
+@pytest.mark.parametrize(
+    ("name", "note"),
+    [
+        ("one_nan", "get weight 0. There are 1."),
+        ("phase2-card_filtered-particles", "need generator particles are left"),
+    ],
+)
+def test_what_is_wrong_with_a_file_is_noted(shared, name, note):
+    assert note in " ".join(pileup.evaluate([], shared / f"data/traps/{name}.root")["notes"])
