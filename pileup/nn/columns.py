@@ -33,6 +33,8 @@ class Columns(Remembering):
 
     def take(self, rows: Tensor) -> Self:
         """The particles at ascending `rows`."""
+        if not torch.compiler.is_exporting() and len(rows) == len(self.event):
+            return self
         before = torch.nn.functional.pad(torch.zeros_like(self.event).index_fill(0, rows, 1).cumsum(0), (1, 0))
         plain = {name: column.index_select(0, rows) for name, column in self.plain.items()}
         event, *extras = (column.index_select(0, rows) for column in (self.event, *self.extras))
@@ -78,16 +80,18 @@ class Selection(Sparse):
         return p.remember(self, lambda: self._mask(p))
 
     def _mask(self, p: Columns) -> Tensor:
-        pt = p["pt"]
-        passed = pt >= 0 if self.min_pt is None else pt > self.min_pt
+        def origin(name: str) -> Tensor:
+            return p.remember(("from", name), lambda: p["vertex"] == float(Vertex[name.upper()]))
+
+        passed = [] if self.min_pt is None else [p["pt"] > self.min_pt]
         if self.margin is not None:
             near = p["abs_eta"] < p.detector.tracker_eta + self.margin
-            passed = (
-                passed & near if self.forward_min_pt is None else passed & near | ~near & (pt > self.forward_min_pt)
-            )
-        origins = [p["vertex"] == float(Vertex[name.upper()]) for name in self.vertex]
-        others = ([reduce(or_, origins)] if origins else []) + ([] if self.max_pt is None else [pt < self.max_pt])
-        return reduce(and_, others, passed)
+            passed = [reduce(and_, passed, near)]
+            if self.forward_min_pt is not None:
+                passed = [passed[0] | ~near & (p["pt"] > self.forward_min_pt)]
+        passed += [] if self.max_pt is None else [p["pt"] < self.max_pt]
+        passed += [reduce(or_, map(origin, self.vertex))] if self.vertex else []
+        return reduce(and_, passed or [p["pt"] >= 0])
 
 
 INFERRED = Selection(vertex=("neutral", "unassociated"))  # the particles that tracking does not settle

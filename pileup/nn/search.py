@@ -28,11 +28,11 @@ class Search:
 
     def nearest(self, p: Columns, receivers: Tensor, senders: Tensor, k: int, at_calorimeter: bool) -> Tensor:
         """The k nearest of the rows `senders` for each of `receivers`, which names itself where there are fewer."""
-        own, theirs = (rows.cpu().numpy().astype(np.int32) for rows in (receivers, senders))
+        own, theirs = receivers.cpu().numpy(), senders.cpu().numpy()
         queries, same = _on_host(p, own), senders is receivers and not at_calorimeter
         found = nearest(queries, queries if same else _on_host(p, theirs, at_calorimeter), k)
-        rows = theirs.take(found) if len(theirs) else found
-        filled = rows if found.min(initial=0) >= 0 else np.where(found < 0, own[:, None], rows)
+        rows = theirs.astype(np.int32).take(found) if len(theirs) else found
+        filled = rows if found.min(initial=0) >= 0 else np.where(found < 0, own[:, None].astype(np.int32), rows)
         return torch.as_tensor(filled, device=receivers.device)
 
     def graph(self, p: Columns, recipe: GraphRecipe) -> Adjacency:

@@ -139,6 +139,8 @@ def resolve_config(
     if isinstance(epochs := given.get("epochs"), int):  # a default start gives way to a short run
         starts = {name: each["start"] for name, each in defaults.items() if isinstance(each, dict) and "start" in each}
         defaults = merged(defaults, {f"{name}.start": min(start, max(epochs - 1, 0)) for name, start in starts.items()})
+    if isinstance(given.get("network"), dict) and given["network"].keys() >= defaults["network"].keys():
+        defaults["network"] = {}  # a whole plan takes no stage from the default one
     values = merged(defaults, given)
     if isinstance(values["graph"], dict) and values["graph"]["max_eta"] == TRACKER:
         values["graph"]["max_eta"] = (detector or Detector()).tracker_eta

@@ -18,6 +18,8 @@ from pileup.nn.backbones import BACKBONES
 from pileup.settings import merged
 
 EVENTS = toy_events(6)
+DEFAULT = BACKBONES["pileupnet"].defaults["network"]
+ONE_STAGE = DEFAULT | {"stages": {"first": DEFAULT["stages"]["first"]}, "balance": False}
 K = "network.stages.first.hears.lc_tracks.k"
 
 
@@ -25,7 +27,7 @@ def test_a_changed_default_neighbourhood_moves_no_stored_model(tmp_path, monkeyp
     first = pileup.train(EVENTS, out=tmp_path / "run", epochs=1)
     folders = tmp_path / "run", "default", Path(__file__).parents[1] / "released/bundles/pileupnet"
     before = [pileup.load(folder)(EVENTS) for folder in folders]
-    monkeypatch.setitem(BACKBONES["pileupnet"].defaults["network"]["stages"]["first"]["hears"]["lc_tracks"], "k", 3)
+    monkeypatch.setitem(DEFAULT["stages"]["first"]["hears"]["lc_tracks"], "k", 3)
     np.testing.assert_array_equal([pileup.load(folder)(EVENTS) for folder in folders], before)
     assert not np.allclose(pileup.train(EVENTS, epochs=1)(EVENTS), first(EVENTS), atol=1e-3)
 
@@ -54,6 +56,11 @@ def test_another_plan_is_just_another_blueprint(tmp_path):
     model = pileup.train(EVENTS, out=tmp_path, epochs=1, network={"balance": False, "stages": {"fifth": more}})
     assert model.network.balance is None and "fifth" in model.network.stages
     np.testing.assert_array_equal(pileup.load(tmp_path)(EVENTS), model(EVENTS))
+
+
+def test_a_whole_plan_takes_nothing_from_the_default_one(tmp_path):
+    assert [*pileup.train(EVENTS, out=tmp_path, epochs=1, network=ONE_STAGE).network.stages] == ["first"]
+    assert [*pileup.train(EVENTS, config=tmp_path / "config.yaml").network.stages] == ["first"]
 
 
 @pytest.mark.parametrize(
@@ -95,7 +102,9 @@ def test_a_branch_map_alone_adds_an_input_column(name, tmp_path):
     converted = pileup.convert(source, tmp_path / "source.h5", layout=layout)
     assert pileup.read(converted).columns["time"].mean() > 1000
 
-    pileup.train(converted, out=tmp_path / "run", model=name, epochs=3)
+    pileup.train(
+        converted, out=tmp_path / "run", model=name, epochs=3, network=ONE_STAGE if name == "pileupnet" else {}
+    )
     model, events = pileup.load(tmp_path / "run"), pileup.read(test, layout=layout)
     scored = events.central & events.neutral
     assert np.mean((model(events).score > 0.5)[scored] == events.truth.is_lc[scored]) > 0.95

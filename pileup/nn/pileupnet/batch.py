@@ -31,14 +31,15 @@ class ParticleBatch(Batch):
 
     def move(self, values: Tensor, source: Group, target: Group) -> Tensor:
         """One group's values as another's: zero for the particles that only the second has."""
-        if source == target:
+        if source is target or source == target:
             return values
         if source is not None:
-            places = self.slots(None).index_select(0, self.groups[source])
-            values = values.new_zeros(self.own.shape[0], values.shape[1]).index_copy(0, places, values)
-        return (
-            values if target is None else values.index_select(0, self.slots(None).index_select(0, self.groups[target]))
-        )
+            values = values.new_zeros(self.own.shape[0], values.shape[1]).index_copy_(0, self._places(source), values)
+        return values if target is None else values.index_select(0, self._places(target))
+
+    def _places(self, group: Selection) -> Tensor:
+        """The group's positions among the outputs."""
+        return self.p.remember(("places", group), lambda: self.slots(None).index_select(0, self.groups[group]))
 
     @property
     def adjacencies(self) -> tuple[Adjacency, ...]:

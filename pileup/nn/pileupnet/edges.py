@@ -23,7 +23,7 @@ class Edges(Remembering):
 
     def __init__(self, p: Columns, neighbours: Neighbours) -> None:
         self.p, self.receivers, self.senders = p, neighbours.receivers, neighbours.senders.T.contiguous()
-        filled = (self.senders != self.receivers).float()
+        filled = (self.senders != self.receivers.to(self.senders.dtype)).float()
         self.weights = filled if neighbours.weights is None else filled * neighbours.weights.T
 
     def __getitem__(self, name: str) -> Tensor:

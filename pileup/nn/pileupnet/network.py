@@ -70,11 +70,12 @@ class PileupNet(Network):
         return ParticleBatch(p, self._own_features(p, outputs), groups, lists, offsets=p.offsets, outputs=outputs)
 
     def _own_features(self, p: Columns, outputs: Tensor) -> Tensor:
-        plan, itself = self.plan, p.take(outputs)
+        plan = self.plan
         sums = p.sums(*(p[each.of] * (each.over or Selection()).mask(p) for each in plan.context))
         context = torch.stack([each.scaled(total) for each, total in zip(plan.context, sums.unbind(), strict=True)])
-        own = torch.stack([*(each.scaled(itself[each.of]) for each in plan.features), *itself.extras])
-        return torch.cat([own, context.index_select(1, itself.event)]).T.contiguous()
+        own = [each.scaled(p[each.of].index_select(0, outputs)) for each in plan.features]
+        own += [column.index_select(0, outputs) for column in p.extras]
+        return torch.cat([torch.stack(own, dim=1), context.T.index_select(0, p.event.index_select(0, outputs))], dim=1)
 
     def fit_inputs(self, graph: Batch) -> None:
         """The features have fixed scales, so that they mean the same at every pileup level."""
