@@ -1,6 +1,5 @@
 """Event files as the domains of a run: split by event, with target truth kept out."""
 
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -26,7 +25,7 @@ def held_out(start: int, stop: int, fraction: float) -> Array:
 def _read(source: EventSource, span: tuple[int, int], model: Model) -> Events:
     """A run counts all pileup by the tracks of its model's detector, so that equal levels look alike to the network."""
     events, unit = source.read(*span), model.blueprint.detector.model_dump(include={"tracks_per_collision"})
-    return replace(events, detector=events.detector.model_copy(update=unit))
+    return events.replace_unchecked(detector=events.detector.model_copy(update=unit))
 
 
 def _read_split(source: EventSource, model: Model, span: tuple[int, int], fraction: float, held: bool) -> Events:
@@ -38,7 +37,9 @@ def _read_partly_labelled(source: EventSource, model: Model, span: tuple[int, in
     if events.truth is None:
         return events
     shown = held_out(*span, fraction)[events.event_index]
-    return replace(events, truth=Truth(events.truth.is_lc & shown, np.where(shown, events.truth.share, np.nan)))
+    return events.replace_unchecked(
+        truth=Truth(events.truth.is_lc & shown, np.where(shown, events.truth.share, np.nan))
+    )
 
 
 def _exceeds_memory(source: EventSource, model: Model, config: TrainConfig) -> bool:

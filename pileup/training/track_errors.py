@@ -1,7 +1,5 @@
 """The vertex association of a real detector: some tracks go to the wrong vertex, and some to none."""
 
-from dataclasses import replace
-
 import numpy as np
 from pydantic import Field
 
@@ -21,7 +19,7 @@ def spoil_tracks(events: Events, misassigned: float | Array, lost: float | Array
     swap, lose = (np.broadcast_to(rate, len(events))[events.event_index] for rate in (misassigned, lost))
     draw = np.where(events.vertex <= Vertex.LC, rng.random(len(events.pt)), np.inf)
     vertex = np.select([draw < swap, draw < swap + lose], [1 - events.vertex, Vertex.UNASSOCIATED], events.vertex)
-    return replace(events, vertex=vertex.astype(np.int8))
+    return events.replace_unchecked(vertex=vertex.astype(np.int8))
 
 
 class TrackErrors(Redraw):

@@ -1,7 +1,5 @@
 """Training without neutral truth: tracks, whose vertex is known, are disguised as neutrals."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from pileup.events import Events, Truth, Vertex
@@ -24,8 +22,7 @@ class MaskedCharged(Redraw):
             for name, values in events.columns.items()
         }
         is_lc = events.vertex == Vertex.LC
-        return replace(
-            events,
+        return events.replace_unchecked(
             charge=np.where(masked, np.int8(0), events.charge),
             vertex=np.where(masked, np.int8(Vertex.NEUTRAL), events.vertex),
             kind=kind,

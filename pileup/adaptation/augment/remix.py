@@ -1,7 +1,5 @@
 """Pileup remixing: collisions are independent, so source events can be given the target's pileup."""
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.special import expit
 
@@ -34,7 +32,7 @@ def guess_truth(model: Model, events: Events, census: Census, rng: np.random.Gen
     rows, _, logits = log_odds = model.log_odds(events)
     is_lc = events.vertex == Vertex.LC
     is_lc[rows] = rng.random(len(rows)) < expit(logits + model.calibration.matched_to(census, events, log_odds).weight)
-    return replace(events, truth=Truth(is_lc, is_lc.astype(np.float32)))
+    return events.replace_unchecked(truth=Truth(is_lc, is_lc.astype(np.float32)))
 
 
 def _part_needed(wanted: Array, available: Array) -> Array:
@@ -51,12 +49,14 @@ def thin_pileup(events: Events, survival: Array, rng: np.random.Generator) -> Ev
     stripped = rng.random(len(events.pt), np.float32) >= survival[events.event_index]
     share = np.where(stripped, np.float32(1), truth.share)
     pt = np.where(stripped, events.pt * truth.share, events.pt)
-    return replace(events, pt=pt, truth=Truth(truth.is_lc | stripped, share)).select(~stripped | (truth.share > 0))
+    return events.replace_unchecked(pt=pt, truth=Truth(truth.is_lc | stripped, share)).select(
+        ~stripped | (truth.share > 0)
+    )
 
 
 def add_pileup(events: Events, donors: Events, missing: Array, rng: np.random.Generator) -> Events:
     """Overlay donors, each turned by a random angle in φ, until each event has gained its `missing` level."""
-    donors = replace(donors, detector=events.detector)
+    donors = donors.replace_unchecked(detector=events.detector)
     offered = donors.pileup_level()
     if missing.any() and not offered.any():
         raise PileupError("Remixing needs pileup to add, and the source events have no pileup tracks.")
@@ -66,13 +66,13 @@ def add_pileup(events: Events, donors: Events, missing: Array, rng: np.random.Ge
         chosen = rng.integers(len(donors), size=len(needy))
         layer = thin_pileup(donors[chosen], _part_needed(missing[needy], offered[chosen]), rng)
         turned = layer.phi + rng.uniform(0, 2 * np.pi, len(layer)).astype(np.float32)[layer.event_index]
-        layers.append(replace(layer, phi=np.where(turned > np.pi, turned - np.float32(2 * np.pi), turned)))
+        layers.append(layer.replace_unchecked(phi=np.where(turned > np.pi, turned - np.float32(2 * np.pi), turned)))
         owners.append(needy[layer.event_index])
         missing[needy] -= offered[chosen]
     owner = np.concatenate(owners)
     offsets = offsets_from(np.bincount(owner, minlength=len(events)))
     mixed = Events.concatenate(layers).regroup(np.argsort(owner, kind="stable"), offsets)
-    return replace(mixed, generated=events.generated, info=events.info)
+    return mixed.replace_unchecked(generated=events.generated, info=events.info)
 
 
 class Remix(Redraw):
@@ -107,5 +107,5 @@ class Remix(Redraw):
         levels = rng.choice(self.levels, len(events))
         if events.truth is None:  # the labels will come from masked tracks, so a guess at the neutrals will do
             is_lc = Puppi()(events).weight > 0
-            events = replace(events, truth=Truth(is_lc, is_lc.astype(np.float32)))
+            events = events.replace_unchecked(truth=Truth(is_lc, is_lc.astype(np.float32)))
         return remix(events, levels, rng) if self.donors is None else replace_pileup(events, self.donors, levels, rng)
