@@ -48,6 +48,8 @@ class Comparison:
     def add(self, events: Events, isolated: bool) -> None:
         """`isolated` says whether to set isolated leptons and photons aside."""
         self._drop_what_is_missing(events)
+        if not (isolated and self._measures_jets):
+            self.weighters.pop(NO_LEPTONS, None)
         labels, objects = event_labels(events, self.n_events), Isolated.find(events, isolated)
         self._counts.update(isolated_objects=int(objects.mask.sum()), unmeasured_particles=int(events.unmeasured.sum()))
         weights = {label: self._weigh(label, events) for label in self.weighters}
@@ -66,10 +68,8 @@ class Comparison:
         self._described = {"pileup_from": variable, "tracker_eta": events.detector.tracker_eta}
 
     def _add_jets(self, isolated: Isolated, labels: Table, weights: dict[str, Weights]) -> None:
-        references, cones = (
-            References(isolated, labels, ("central", "forward", "wide")),
-            IsolationCones(isolated, labels),
-        )
+        references = References(isolated, labels, ("central", "forward", "wide"))
+        cones = IsolationCones(isolated, labels)
         for label, (_, weight) in weights.items():
             kept = references.kept(weight)
             self._jets[label].add(references, kept)
@@ -103,14 +103,13 @@ class Comparison:
                 if label == NO_LEPTONS and "leptons" not in isolation:  # it would only repeat puppi
                     continue
                 physics = RowPhysics(self._jets[label].measurements(bootstrap, references), bootstrap)
-                rows[label] = row | self._neutrals(label, bootstrap) | physics.against(tuned) | {"isolation": isolation}
+                row |= {"neutrals": self._neutrals(label, bootstrap), "isolation": isolation}
+                rows[label] = row | physics.against(tuned)
         return rows
 
     def _neutrals(self, label: str, bootstrap: Bootstrap) -> Row:
         balanced = label in self.weighters and self.weighters[label].balanced
-        return {
-            "neutrals": {region: tally.summary(bootstrap, balanced) for region, tally in self._scores[label].items()}
-        }
+        return {region: tally.summary(bootstrap, balanced) for region, tally in self._scores[label].items()}
 
     def _drop_what_is_missing(self, events: Events) -> None:
         """A row or reference stays only if every event has what it needs."""
@@ -120,8 +119,6 @@ class Comparison:
                 self.weighters.pop(label, None)
         if events.truth is None:
             self.weighters.pop("truth", None)
-        if not self._measures_jets:
-            self.weighters.pop(NO_LEPTONS, None)
         present = {"pileup_free": events.truth, "generator": events.generated}
         self._references = [name for name in self._references if present[name] is not None]
 

@@ -30,20 +30,18 @@ class Catalogue:
         return "Reconstructed vertices" if from_file else "Pileup collisions, from tracks"
 
     def _jet_title(self, reference: str, region: str) -> str:
-        kind = {"central": "Central jets", "forward": "Forward jets", "wide": "R = 0.8 jets", "both": "Jets"}[region]
+        kind = {"central": "Central jets", "forward": "Forward jets", "wide": "R = 0.8 jets", "all": "Jets"}[region]
         return f"{kind}, against {REFERENCES[reference]}"
 
     def _jets(self, reference: str, region: str, figure: str, variable: str, panel: Panel) -> Figures:
         """A jet figure against a variable. Against |η|, forward jets continue the central ones."""
-        region = "both" if variable == "eta" else region
-        paths = [
-            ("physics", reference, each, figure) for each in (("central", "forward") if region == "both" else (region,))
-        ]
-        panels = [panel._replace(paths=paths), *([_gain(paths)] if "esolution" in panel.name else [])]
+        region, regions = ("all", ["central", "forward"]) if variable == "eta" else (region, [region])
+        paths = [("physics", reference, each, figure) for each in regions]
+        panels = [panel._replace(paths=paths), *([_gain(paths)] if "resolution" in panel.name else [])]
         jet = "Calibrated" if figure == "purity" else "Reference"
         name = {"pt": f"{jet} jet {PT} [GeV]", "eta": rf"{jet} jet $|\eta|$", "pileup": self._pileup}[variable]
         canvas = profile(self.metrics, panels, variable, name, self._jet_title(reference, region), _NOT_FOR_JETS)
-        yield f"{reference}_{region}_{figure}_by_{variable}".replace("_both", ""), canvas
+        yield f"{reference}_{region}_{figure}_by_{variable}", canvas
 
     def _histogram(self, reference: str, region: str, figure: str, kind: str, name: str) -> Figures:
         path, title = ("physics", reference, region, figure, kind), self._jet_title(reference, region)
@@ -53,10 +51,8 @@ class Catalogue:
         """A resolution of summed momentum, which is never shown without its response."""
         panels = [Panel([path], f"{names[0]} resolution [GeV]"), _gain([path])]
         panels.append(Panel([(*path[:-1], response)], "Response", level=1, most=2))
-        yield (
-            "_".join((*path[1:], "by", variable)),
-            profile(self.metrics, panels, variable, name, names[1], _NOT_FOR_MET),
-        )
+        canvas = profile(self.metrics, panels, variable, name, names[1], _NOT_FOR_MET)
+        yield "_".join((*path[1:], "by", variable)), canvas
 
     def summary(self) -> Figures:
         for reference in jet_references(self.metrics):
@@ -64,19 +60,14 @@ class Catalogue:
 
     def jet_pt(self, reference: str) -> Figures:
         for figure, state in ("jet_pt", "Raw"), ("jet_pt_calibrated", "Calibrated"):
-            for variable in "pt", "eta":
-                response = Panel((), f"{state} {PT} response", plus=1, level=1)
-                yield from self._jets(reference, "central", f"{figure}_bias", variable, response)
+            response = Panel((), f"{state} {PT} response", plus=1, level=1)
+            resolution = Panel((), f"{state} {PT} resolution [%]")
+            for name, panel in (f"{figure}_bias", response), (figure, resolution):
+                for variable in "pt", "eta":
+                    yield from self._jets(reference, "central", name, variable, panel)
             yield from self._histogram(reference, "central", figure, "distribution", f"{state} {PT} / reference {PT}")
-        for figure, state, variables in (
-            ("jet_pt", "Raw", ("pt", "eta")),
-            ("jet_pt_calibrated", "Calibrated", ("pt", "eta", "pileup")),
-        ):
-            for variable in variables:
-                yield from self._jets(reference, "central", figure, variable, Panel((), f"{state} {PT} resolution [%]"))
-        yield from self._jets(
-            reference, "forward", "jet_pt_calibrated", "pt", Panel((), f"Calibrated {PT} resolution [%]")
-        )
+        for region, variable in ("central", "pileup"), ("forward", "pt"):
+            yield from self._jets(reference, region, "jet_pt_calibrated", variable, resolution)
 
     def jet_finding(self, reference: str) -> Figures:
         for figure in "efficiency", "purity":
@@ -109,10 +100,8 @@ class Catalogue:
         title = f"Recoil against {'the ' + boson['kind'] if reference == 'boson' else REFERENCES[reference]}"
         q_t = r"$q_\mathrm{T}$"
         response = Panel([(*block, "recoil_response")], "Recoil response", level=1, most=2)
-        yield (
-            f"{reference}_full_recoil_response_by_pt",
-            profile(self.metrics, [response], "pt", f"{q_t} [GeV]", title, _NOT_FOR_MET),
-        )
+        canvas = profile(self.metrics, [response], "pt", f"{q_t} [GeV]", title, _NOT_FOR_MET)
+        yield f"{reference}_full_recoil_response_by_pt", canvas
         for direction, symbol in ("parallel", r"$u_\parallel$"), ("perpendicular", r"$u_\perp$"):
             path = *block, f"recoil_{direction}"
             for variable, name in ("pt", f"{q_t} [GeV]"), ("pileup", self._pileup):
@@ -127,22 +116,18 @@ class Catalogue:
             name = rf"Neutral {PT} within $\Delta R$ < 0.4, relative"
             path = *block, "neutral_pt", "distribution"
             yield f"isolation_{kind}_distribution", plots.distribution(self.metrics, path, name, title, log=True)
-            for figure, panel in (
-                ("neutral_pt", Panel((), f"Mean neutral {PT} [GeV]")),
-                ("efficiency", Panel((), "Efficiency of neutral isolation", level=1, most=1)),
+            for panel in (
+                Panel([(*block, "neutral_pt")], f"Mean neutral {PT} [GeV]"),
+                Panel([(*block, "efficiency")], "Efficiency of neutral isolation", level=1, most=1),
             ):
-                canvas = profile(
-                    self.metrics, [panel._replace(paths=[(*block, figure)])], "pileup", self._pileup, title
-                )
-                yield f"isolation_{kind}_{figure}_by_pileup", canvas
+                canvas = profile(self.metrics, [panel], "pileup", self._pileup, title)
+                yield "_".join((*panel.paths[0], "by_pileup")), canvas
 
     def pileup_alone(self) -> Figures:
         yield from self._jets("pileup_free", "central", "jet_pt", "pt", Panel((), f"Raw {PT} resolution [%]"))
         yield from self._jets("pileup_free", "central", "jet_mass", "pt", Panel((), "Mass resolution [%]"))
-        path, names = (
-            ("physics", "pileup_free", "central", "met"),
-            ("MET", f"In the tracker, against {REFERENCES['pileup_free']}"),
-        )
+        path = "physics", "pileup_free", "central", "met"
+        names = "MET", f"In the tracker, against {REFERENCES['pileup_free']}"
         yield from self._with_response(path, "met_response", "pileup", self._pileup, names)
 
     def classification(self) -> Figures:
