@@ -37,7 +37,7 @@ SETTINGS = {
     ],
 }
 
-# The plain recipe. At high pileup CMS's refinements only cost resolution, and real photons are set aside anyway.
+# The plain recipe. Protecting photons would only let fakes in, since the real ones are set aside.
 _BASE = Puppi(min_weight=0, reference_eta=np.inf, low_pileup_correction=False, photon_pt=np.inf)
 _NOMINAL = Bootstrap(1, replicas=0)
 
