@@ -16,7 +16,8 @@ def test_the_demo_adapts_and_beats_puppi(tmp_path):
     rows = json.loads((tmp_path / "demo/metrics.json").read_text())["rows"]
     erm, strurw = (rows[name]["neutrals"]["central"]["balanced_accuracy"]["value"] for name in ("erm", "strurw-erm"))
     assert strurw > erm + 0.05
-    assert rows["default"]["tuned_puppi_ratio"]["pileup_free"]["central"]["jet_mass"]["value"] > 1.2
+    ours, puppi = (rows[name]["tuned_puppi_ratio"]["generator"]["central"]["met"] for name in ("default", "puppi"))
+    assert ours["value"] > max(1, 1.3 * puppi["value"])
     assert "<html" in (tmp_path / "demo/report.html").read_text()
 
 

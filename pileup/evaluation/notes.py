@@ -7,7 +7,7 @@ from pileup.evaluation.tables import MARK, Metrics
 from pileup.io.inputs import EventSource
 from pileup.io.redaction import redacted
 
-_FEW_EVENTS = 50
+_FEW_EVENTS, _FEW_FOR_TUNING = 50, 300
 
 
 def notes(metrics: Metrics, source: EventSource) -> Iterator[str]:
@@ -20,6 +20,8 @@ def notes(metrics: Metrics, source: EventSource) -> Iterator[str]:
             f"Too few events{' are left' * bool(left_out)} to compare the rows: only {events}. Figures that rest on "
             f"under {MIN_ENTRIES} jets or events are missing, and the others are rough. Use some hundreds of {remedy}."
         )
+    elif events < _FEW_FOR_TUNING and metrics["data"]["references"]:
+        yield f"PUPPI is tuned on these {events} events. On so few it also fits their noise, which flatters it."
     if unmeasured := metrics["data"]["unmeasured_particles"]:
         yield f"Particles with a NaN, infinite or impossible momentum get weight 0. There are {unmeasured}."
     for label, row in metrics["rows"].items():

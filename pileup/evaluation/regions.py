@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,12 +18,13 @@ WIDE_RADIUS, MIN_WIDE_PT = 0.8, 150.0
 
 
 class Region(NamedTuple):
-    edges: tuple[float, ...]  # of |η|: the limits of the clustered particles, and the tracker's if it lies between
+    clustered: Range
+    density_edges: tuple[float, ...]  # of |η|; ρ is never measured across one
     jets: Range
-    match_radius: float
-    zones: int  # equal ranges of |η| with a calibration each
+    match_radius: float = 0.2
+    zones: int = 1  # equal ranges of |η| with a calibration each
     shapes: tuple[str, ...] = ()  # what else is measured of each jet
-    summed: Range | None = None
+    summed: Range = (0, 0)
     radius: float = JET_RADIUS
     min_pt: float = MIN_PT  # of reference jets; jets of a third of it are found
 
@@ -32,17 +33,16 @@ class Region(NamedTuple):
 
     def momentum(self, particles: Particles) -> Array:
         """Each event's summed transverse momentum in this region, as px + i py."""
-        return momentum_sum(particles.select(inside(particles, self.summed or (0, 0)))).astype(np.complex64)
+        return momentum_sum(particles.select(inside(particles, self.summed))).astype(np.complex64)
 
     def find_jets(self, particles: Particles, subtract_areas: bool = False, near: Sequence[Jets] = ()) -> Jets:
         """The jets of weighted particles, with their `shapes` as columns. `near` limits the search to partners."""
-        outer = np.inf if len(self.edges) > 2 else self.edges[-1]
-        chosen = inside(particles, (self.edges[0], outer))
+        chosen = inside(particles, self.clustered)
         if near:
             chosen &= np.any([each.counts for each in near], axis=0)[particles.event_index]
         particles = particles.select(chosen)
         if subtract_areas:
-            jets, members = subtracted_jets(particles, bands(self.edges), self.radius, self.min_pt / 3)
+            jets, members = subtracted_jets(particles, bands(self.density_edges), self.radius, self.min_pt / 3)
         else:
             clustering = Clustering(particles, self.radius, self.min_pt / 3)
             jets, members = clustering.jets, clustering.constituents if self.shapes else particles
@@ -60,17 +60,25 @@ _SHAPES = {
 
 def regions(detector: Detector) -> dict[str, Region]:
     tracker, calorimeter = detector.tracker_eta, calorimeter_eta(detector)
+    in_tracker: dict[str, Any] = {"clustered": (0, tracker), "density_edges": (0, tracker)}
+    inner = max(tracker - 2 * JET_RADIUS, 0)  # far enough inside the tracker that no forward jet is cut
     return {
-        "central": Region((0, tracker), (0, tracker - JET_RADIUS), 0.1, 3, ("constituents",), (0, tracker)),
-        # Clustered from far enough inside the tracker that its edge cuts no jet.
+        "central": Region(
+            **in_tracker,
+            jets=(0, tracker - JET_RADIUS),
+            match_radius=0.1,
+            zones=3,
+            shapes=("constituents",),
+            summed=(0, tracker),
+        ),
         "forward": Region(
-            (max(tracker - 2 * JET_RADIUS, 0), tracker, calorimeter),
-            (tracker, calorimeter - JET_RADIUS),
-            0.2,
-            2,
+            clustered=(inner, np.inf),
+            density_edges=(inner, tracker, calorimeter),
+            jets=(tracker, calorimeter - JET_RADIUS),
+            zones=2,
             summed=(tracker, np.inf),
         ),
         "wide": Region(
-            (0, tracker), (0, tracker - WIDE_RADIUS), 0.2, 1, tuple(_SHAPES), None, WIDE_RADIUS, MIN_WIDE_PT
+            **in_tracker, jets=(0, tracker - WIDE_RADIUS), shapes=tuple(_SHAPES), radius=WIDE_RADIUS, min_pt=MIN_WIDE_PT
         ),
     }

@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from pileup.events import Array, Particles
+from pileup.physics.acceptance import inside
 from pileup.physics.jets import Clustering, Jets, event_sums
 
 _CELLS = 2, 2, 12  # in each band of |η|: by side, ring and φ
@@ -21,15 +22,10 @@ def bands(edges: Sequence[float]) -> Array:
 
 def densities(particles: Particles, edges: Array) -> Array:
     """ρ by event and band of |η|: the median over cells of the pT per area."""
-    particles = particles.select((np.abs(particles.eta) >= edges[0]) & (np.abs(particles.eta) < edges[-1]))
+    particles = particles.select(inside(particles, (edges[0], edges[-1])))
     band, across = np.divmod(np.interp(np.abs(particles.eta), edges, np.arange(len(edges))), 1)
-    cell = (
-        particles.event_index,
-        band,
-        particles.eta > 0,
-        across * _CELLS[1],
-        (particles.phi / (2 * np.pi)) % 1 * _CELLS[2],
-    )
+    around = particles.phi / (2 * np.pi) % 1
+    cell = particles.event_index, band, particles.eta > 0, across * _CELLS[1], around * _CELLS[2]
     shape = len(particles), len(edges) - 1, *_CELLS
     index = np.ravel_multi_index([part.astype(np.int64) for part in cell], shape, mode="clip")
     sums = np.bincount(index, particles.pt, int(np.prod(shape))).reshape(*shape[:2], np.prod(_CELLS))
