@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def load(model: PathLike | WeightFunction, device: str = "auto") -> Weighter:
-    """A function from Events to Weights: a bundle's folder, "default", "chs", "puppi", "softkiller" or "truth".
+    """A function from Events to Weights: a bundle's folder, "default", or a baseline such as "puppi" or "truth".
 
     A name wins over a folder that is called the same; write "./default" for the folder.
     """
