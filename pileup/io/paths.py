@@ -1,6 +1,8 @@
 """The files that users' names stand for: paths, globs, folders and URLs."""
 
 import glob
+import hashlib
+import logging
 import os
 import re
 from collections.abc import Hashable, Iterable
@@ -12,8 +14,6 @@ from fsspec import url_to_fs
 
 from pileup.errors import PileupError
 from pileup.execution.outputs import PathLike
-from pileup.execution.progress import log
-from pileup.execution.shards import digest
 from pileup.io.files import reading
 from pileup.io.names import EVENT_SUFFIX, HDF5_SUFFIX, ROOT_SUFFIX, Name, ends_in
 from pileup.io.redaction import public_name
@@ -23,6 +23,8 @@ _ROOT_MAGIC, _HDF5_MAGIC = b"root", b"\x89HDF"
 # What the back ends of fsspec call the properties that change with a file.
 _VERSION_KEYS = ("size", "mtime", "ETag", "Last-Modified", "LastModified", "updated", "Content-MD5", "Digest")
 _SAMPLED_BYTES = 1 << 16
+
+log = logging.getLogger("pileup")  # not from `progress`, whose bars `inspect` need not load
 
 
 class Location(NamedTuple):
@@ -55,7 +57,7 @@ class Location(NamedTuple):
             # A server may tell no age, or only to the second. ROOT's header has an identifier of its own.
             starts = {0, max((info["size"] or 0) - _SAMPLED_BYTES, 0)}
             ends = [system.cat_file(inner, start, start + _SAMPLED_BYTES) for start in sorted(starts)]
-        return digest([info.get(key) for key in _VERSION_KEYS], ends)
+        return *(str(info.get(key)) for key in _VERSION_KEYS), hashlib.sha256(b"".join(ends)).hexdigest()
 
 
 def event_files(folder: Path) -> list[Path]:

@@ -110,16 +110,19 @@ def test_a_folder_s_name_may_have_a_dot(name, inputs, tmp_path):
         assert len(os.listdir(out)) == 3  # noqa: PTH208
 
 
-@pytest.mark.parametrize("name", ["shards", "joined.root"])
-def test_a_second_run_is_kept_out_of_the_shards(name, inputs, tmp_path, scheduler):
+@pytest.mark.parametrize(("name", "folder"), [("shards", "shards"), ("joined.root", ".joined.root.shards")])
+def test_a_second_run_is_kept_out_of_the_shards(name, folder, inputs, tmp_path, scheduler):
     out = tmp_path / name
 
     def weighter(events):
-        with pytest.raises(pileup.PileupError, match="Another run is writing"):
-            pileup.apply("chs", inputs[1], out, scheduler=scheduler, overwrite=True)
+        try:
+            pileup.apply("chs", inputs[1], tmp_path / folder, overwrite=True)
+        except pileup.PileupError as error:
+            (tmp_path / "refusal").write_text(str(error))
         return Weights(events.eta, events.pt)
 
     pileup.apply(weighter, inputs[0], out, scheduler=scheduler)
+    assert "Another run is writing" in (tmp_path / "refusal").read_text()
     [result] = out.iterdir() if out.is_dir() else [out]
     with uproot.open({result: "Pileup"}) as tree:
         assert tree["weight"].array().tolist() == pf_branches(EVENTS[:6])["PF_PT"].tolist()
