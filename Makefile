@@ -29,7 +29,7 @@ benchmarks: .venv/installed
 .venv/installed: setup.cfg pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable ".[onnx,dask,dev]"
+	$(BIN)/pip install --quiet --editable ".[onnx,dask,coffea,dev]"
 	touch $@
 
 # Every `name>=version` of setup.cfg, held at that version.

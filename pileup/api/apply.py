@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, TypedDict, Unpack, overload
-from uuid import uuid4
 
 import awkward as ak
 import numpy as np
 
 from pileup.api.load import load
 from pileup.errors import PileupError
-from pileup.events import Events, Weighter, Weights
+from pileup.events import Events, Weights
 from pileup.execution.outputs import PathLike
 from pileup.io import weights
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
@@ -23,6 +22,7 @@ from pileup.io.names import HDF5_SUFFIX, ends_in
 from pileup.io.notices import Caution, Notices, count_unmeasured, tell_once
 from pileup.physics.baselines import BASELINES
 from pileup.physics.jets import JetFinder, weighted
+from pileup.weighter import Weighter, WeightFunction
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class _Weighting:
     verb: ClassVar[str] = "Weighting"
     suffix: ClassVar[str] = ".root"
 
-    model: PathLike | Weighter
+    model: PathLike | WeightFunction
     device: str
     jets: JetFinder | None
 
@@ -51,13 +51,11 @@ class _Weighting:
 
     @property
     def fingerprint(self) -> str:
-        # A weighter that cannot say whether it has changed never reuses a shard.
-        return (getattr(self.weighter, "fingerprint", None) or uuid4().hex) + repr(self.jets or "")
+        return self.weighter.fingerprint + repr(self.jets or "")
 
     def open(self, opener: Callable[..., EventSource]) -> EventSource:
-        needs_truth = getattr(self.weighter, "needs_truth", False)
-        source = opener(truth=needs_truth, allow_empty=True)
-        if needs_truth:
+        source = opener(truth=self.weighter.needs_truth, allow_empty=True)
+        if self.weighter.needs_truth:
             source.require_truth("This weighter")
         return source
 
@@ -74,8 +72,8 @@ class _Weighting:
             previous = file
 
     def _cautions(self, events: Events) -> list[Caution]:
-        texts = self.weighter.cautions(events) if hasattr(self.weighter, "cautions") else []
-        return [Caution(text, getattr(self.weighter, "fingerprint", None) or repr(self.weighter)) for text in texts]
+        model = repr((type(self.weighter), self.weighter.provenance))  # a fingerprint may differ on every call
+        return [Caution(text, model) for text in self.weighter.cautions(events)]
 
     def _branches(self, events: Events) -> weights.Branches:
         answer = Weights(*self.weighter(events))
@@ -111,11 +109,13 @@ class _Options(TypedDict, total=False):
 
 
 @overload
-def apply(model: PathLike | Weighter, inputs: Inputs, out: None = None, **options: Unpack[_Options]) -> ak.Array: ...
-@overload
-def apply(model: PathLike | Weighter, inputs: Inputs, out: PathLike, **options: Unpack[_Options]) -> Path: ...
 def apply(
-    model: PathLike | Weighter,
+    model: PathLike | WeightFunction, inputs: Inputs, out: None = None, **options: Unpack[_Options]
+) -> ak.Array: ...
+@overload
+def apply(model: PathLike | WeightFunction, inputs: Inputs, out: PathLike, **options: Unpack[_Options]) -> Path: ...
+def apply(
+    model: PathLike | WeightFunction,
     inputs: Inputs,
     out: PathLike | None = None,
     *,

@@ -11,6 +11,7 @@ from toys import toy_events
 import pileup
 from pileup.events import Vertex, Weights
 from pileup.io import files
+from pileup.weighter import Function
 
 EVENTS = toy_events(12).select(toy_events(12).event_index != 4)
 NUMBERS = {"run": np.full(12, 7, np.uint32), "event": np.arange(12, dtype=np.uint64) + 2**63}
@@ -54,15 +55,14 @@ def test_only_the_truth_weighter_sees_truth(toy):
 def test_cautions_are_asked_once_a_file_and_told_once(toy, monkeypatch, caplog):
     monkeypatch.setattr(files, "CHUNK_PARTICLES", 700)
     asked = []
-    monkeypatch.setattr(echo, "cautions", lambda events: asked.append(events) or ["Unfamiliar."], raising=False)
-    pileup.apply(echo, [toy, toy])
+    weighter = Function(echo)
+    weighter.cautions = lambda events: asked.append(events) or ["Unfamiliar."]
+    pileup.apply(weighter, [toy, toy])
     assert len(asked) == 2 and caplog.messages == ["Unfamiliar."]
 
 
 def test_a_loop_over_chunks_is_cautioned_once(caplog):
-    def weighter(events):
-        return echo(events)
-
+    weighter = Function(echo)
     weighter.cautions = lambda events: [f"The level is {events.pt.mean():.3f}.", "The tracks are odd."]
     for start in range(3):
         pileup.apply(weighter, pf_branches(EVENTS[start : start + 4]))
