@@ -81,6 +81,7 @@ def test_without_leptons_they_are_kept_and_vouch_for_no_neighbour():
 )
 def test_puppi_reproduces_cms_weights_thanks_to_the_low_pileup_correction(shared, file, name, column):
     events = pileup.read(shared / f"data/{file}.root")
+    events = replace(events, vertex=(events.stored_weight > 0.5).astype(np.int8))  # the labels that CMS's PUPPI had
     puppi, neutrals = BASELINES[name], events.neutral & (events.pt < 20)  # CMS's protection of photons came later
     for chosen in neutrals & (abs(events.eta) < 2.5), neutrals & (abs(events.eta) > 2.5):
         ours, plain = (
