@@ -21,7 +21,7 @@ def run_everything(path, url):
     data = [path("data.root"), url("data.root"), url("data.h5")]
     for folder in "graphs", "graphs.h5":
         pileup.convert(data, f"{out}/{folder}")
-    pileup.train(sim, data, f"{out}/trained", epochs=1, layout=layout)
+    pileup.train(sim, data, f"{out}/trained", model="mlp", epochs=1, layout=layout)
     pileup.adapt(f"{out}/trained", data, f"{out}/adapted", epochs=1, layout=layout)
     pileup.apply(f"{out}/adapted", data, f"{out}/weights")
     for name, files in ("test", test), ("data", data), ("data_by_url", data[::-1]):
