@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields
 from functools import cached_property, reduce
 from itertools import pairwise
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -255,9 +255,3 @@ class Weights(NamedTuple):
 
     score: Array  # the classifier's output, LC above 0.5
     weight: Array  # the expected LC share of the particle's energy
-
-
-class Weighter(Protocol):
-    """Anything that weights particles: a trained model, a baseline, the truth."""
-
-    def __call__(self, events: Events, /) -> Weights: ...

@@ -62,7 +62,7 @@ def convert(
 @commands.command()
 def apply(
     model: Annotated[
-        str, typer.Argument(metavar="MODEL", help="A bundle's folder, default, chs, puppi, softkiller or truth.")
+        str, typer.Argument(metavar="MODEL", help="A bundle's folder, default, truth, or a baseline such as puppi.")
     ],
     files: Files,
     out: Out,

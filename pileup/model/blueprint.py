@@ -26,14 +26,14 @@ class Input(Settings):
     scale: float = 1
     limit: float = Field(5, gt=0)  # the largest size after scaling
     fill: float = 0  # for an unknown value, after scaling
-    optional: bool = False  # whether a file may lack the column
+    optional: bool = False  # whether a file may lack the column; training then hides it in some events
 
     @classmethod
-    def fitted(cls, values: Array) -> Self:
+    def fitted(cls, values: Array, optional: bool = False) -> Self:
         """Centred and scaled by quantiles, since detectors' columns have long tails."""
         known = values[np.isfinite(values)]
         low, median, high = np.quantile(known, [0.16, 0.5, 0.84]).tolist() if len(known) else (-1, 0, 1)
-        return cls(shift=median, scale=2 / (high - low or float(np.ptp(known)) or 2))
+        return cls(shift=median, scale=2 / (high - low or float(np.ptp(known)) or 2), optional=optional)
 
     def features(self, values: Tensor) -> tuple[Tensor, Tensor]:
         known, scaled = ~values.isnan(), ((values - self.shift) * self.scale).clamp(-self.limit, self.limit)

@@ -61,7 +61,9 @@ class Model(Pipeline, Weighter):
         return self.calibration.balanced
 
     def cautions(self, events: Events) -> list[str]:
-        return self.profile.cautions(events, self.blueprint.detector) if self.profile else []
+        absent = sorted(self.blueprint.inputs.keys() - events.columns.keys())
+        lacks = [f"The events lack the column {name}, which the model would use." for name in absent]
+        return lacks + (self.profile.cautions(events, self.blueprint.detector) if self.profile else [])
 
     def trained_on(self, events: Events) -> Array:
         return np.isin(event_signatures(events), self.training_events) & (events.counts > 0)

@@ -14,6 +14,7 @@ from pileup.training.parts import Domains
 
 _BATCH_EVENTS = {"cpu": 2, "cuda": 32}
 _MIN_STEPS_PER_EPOCH = 30
+_WITHOUT_OPTIONAL_INPUTS = 0.25  # of the events
 _BYTES_PER_EDGE, _BYTES_PER_NODE = 24, 120  # with the weighted and transposed matrices
 
 
@@ -29,7 +30,13 @@ def _read(source: EventSource, span: tuple[int, int], model: Model) -> Events:
 
 
 def _read_split(source: EventSource, model: Model, span: tuple[int, int], fraction: float, held: bool) -> Events:
-    return _read(source, span, model)[held_out(*span, fraction) == held]
+    events = _read(source, span, model)
+    optional = [name for name, each in model.blueprint.inputs.items() if each.optional]
+    if optional:  # the network must learn to do without them
+        hidden = held_out(*span, _WITHOUT_OPTIONAL_INPUTS)[events.event_index]
+        blanked = {name: np.where(hidden, np.nan, events.columns[name]) for name in optional & events.columns.keys()}
+        events = events.replace_unchecked(columns=events.columns | blanked)
+    return events[held_out(*span, fraction) == held]
 
 
 def _read_partly_labelled(source: EventSource, model: Model, span: tuple[int, int], fraction: float) -> Events:

@@ -52,23 +52,33 @@ def open_domains(config: TrainConfig, source: Inputs, target: Inputs | None) -> 
 
 def draw_blueprint(config: TrainConfig, source: EventSource, target: EventSource | None) -> Blueprint:
     """The model that a config describes, with the source's detector and the scales of its columns."""
-    backbone, inputs = BACKBONES[config.model], config.inputs
-    sample = source.read(0, min(_STANDARDISING_EVENTS, source.spans()[0][1]))
-    if inputs is None:  # the experiment's own weights are another method's answers, not measurements
-        shared = sample.columns.keys() & (target.read(0, 1) if target else sample).columns.keys()
-        if inputs := dict.fromkeys(sorted(name for name in shared if not name.startswith("stored_weight"))):
+    backbone, sample = BACKBONES[config.model], _first_events(source)
+    inputs = {name: given or Input.fitted(sample.column(name)) for name, given in (config.inputs or {}).items()}
+    if config.inputs is None:
+        names = sorted(_measured(sample) & _measured(_first_events(target) if target else sample))
+        if inputs := {name: Input.fitted(sample.columns[name], optional=True) for name in names}:
             log.info("The network also reads the columns %s. `--set inputs={}` leaves them out.", ", ".join(inputs))
     return Blueprint(
         model=config.model,
         network=config.network,
         graph=config.graph if backbone.reads_graph else Cuts(max_eta=config.graph.max_eta, min_pt=config.graph.min_pt),
         features=config.features if backbone.reads_graph else None,
-        inputs={name: given or Input.fitted(sample.column(name)) for name, given in (inputs or {}).items()},
+        inputs=inputs,
         heads={"score": Head(logit="class"), "weight": Head(logit=backbone.weight_logit, protected=True)},
         protection=config.protection,
         fallback=Fallback(),
         detector=sample.detector,
     )
+
+
+def _first_events(source: EventSource) -> Events:
+    return source.read(0, min(_STANDARDISING_EVENTS, source.spans()[0][1]))
+
+
+def _measured(events: Events) -> set[str]:
+    """The named columns that hold values. The experiment's own weights are another method's answers."""
+    filled = {name for name, values in events.columns.items() if np.isfinite(values).any()}
+    return {name for name in filled if not name.startswith("stored_weight")}
 
 
 def train_on_events(

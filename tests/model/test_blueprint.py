@@ -98,7 +98,7 @@ def with_times(events, path, seed):
 def test_a_branch_map_alone_adds_an_input_column(name, tmp_path):
     text = (Path(pileup.__file__).parents[1] / "data_prep/layouts/paper.yaml").read_text()
     (layout := tmp_path / "map.yaml").write_text(text.replace("particles:\n", "particles:\n  columns: {time: PF.T}\n"))
-    source, test = (with_times(toy_events(30, 3, seed), tmp_path / f"{seed}.root", seed) for seed in (0, 1))
+    source, test = (with_times(toy_events(60, 3, seed), tmp_path / f"{seed}.root", seed) for seed in (0, 1))
     converted = pileup.convert(source, tmp_path / "source.h5", layout=layout)
     assert pileup.read(converted).columns["time"].mean() > 1000
 
@@ -108,19 +108,22 @@ def test_a_branch_map_alone_adds_an_input_column(name, tmp_path):
     model, events = pileup.load(tmp_path / "run"), pileup.read(test, layout=layout)
     scored = events.central & events.neutral
     assert np.mean((model(events).score > 0.5)[scored] == events.truth.is_lc[scored]) > 0.95
-    with pytest.raises(pileup.PileupError, match="column 'time'"):
-        pileup.apply(model, test)
+    untimed = pileup.read(test)
+    assert "column time" in model.cautions(untimed)[0]
+    assert model(untimed).score[scored].mean() == pytest.approx(0.3, abs=0.1)  # the share of LC among them
 
     pileup.export(model, path := tmp_path / "model.onnx")
     assert [each.name for each in onnx.load(path).graph.input] == [*INPUTS, "time"]
     np.testing.assert_allclose(OnnxWeighter(path)(events[:3]), model(events[:3]), atol=1e-4)
 
 
-def test_an_optional_column_may_be_absent_and_stored_weights_are_no_input():
-    timed = replace(EVENTS, columns={"time": EVENTS.eta, "stored_weight_no_lep": EVENTS.truth.share})
+def test_a_named_input_is_required_and_stored_weights_and_empty_columns_are_none():
+    timed = replace(
+        EVENTS, columns={"time": EVENTS.eta, "stored_weight_no_lep": EVENTS.truth.share, "dz": EVENTS.pt * np.nan}
+    )
     assert [*pileup.train(timed, epochs=1).blueprint.inputs] == ["time"]
-    model = pileup.train(timed, epochs=1, inputs={"time": {"optional": True}})
-    np.testing.assert_array_equal(model(EVENTS), model(replace(EVENTS, columns={"time": EVENTS.eta * np.nan})))
+    with pytest.raises(pileup.PileupError, match="column 'time'"):
+        pileup.train(timed, epochs=1, inputs={"time": None})(EVENTS)
 
 
 def test_masking_a_track_hides_what_only_tracks_have():
