@@ -45,7 +45,7 @@ def measure(samples: Path) -> Iterator[Row]:
         lambda: cone_sums_with_scipy(events),
         repeats=2,
     )
-    for job, jets in ("evaluate: all baselines, PUPPI tuned at 68 points", True), ("evaluate --no-jets", False):
+    for job, jets in ("evaluate: all baselines, PUPPI tuned at 77 points", True), ("evaluate --no-jets", False):
         yield compare(
             job,
             lambda jets=jets: pileup.evaluate([], events, jets=jets),

@@ -26,7 +26,12 @@ class Setting(NamedTuple):
 
 
 # A raised median drops pileup jets yet keeps the soft parts of real ones, which a hard cut does not.
-_FORWARD_CUTS = {(True, 1.0): (4, 9), (False, 1.0): (1.5, 4, 6, 9, 14), (False, 1.1): (2, 4), (False, 1.2): (1, 3)}
+_FORWARD_CUTS = {
+    (True, 1.0): (4, 9, 14, 20),
+    (False, 1.0): (1.5, 4, 6, 9, 11, 14),
+    (False, 1.1): (2, 4),
+    (False, 1.2): (1, 3),
+}
 SETTINGS = {
     "central": [Setting(*point) for point in product((0.1, 0.15, 0.2, 0.3, 0.4), (0, 0.5, 1, 1.5, 2, 3, 4))],
     "forward": [
