@@ -10,6 +10,7 @@ import uproot
 from timing import Row, compare
 
 import pileup
+from pileup.io.formats.root import RAW_BYTES
 
 PF_LEAVES = [f"PF.{leaf}" for leaf in ("PT", "Eta", "Phi", "Mass", "Charge", "PdgID", "IsRecoPU", "IsPU")]
 CANDIDATE_LEAVES = ("PT", "Eta", "Phi", "Charge", "PID", "IsRecoPU", "Eem", "Ehad", "Etrk", "Particles")
@@ -18,6 +19,24 @@ STOCK_LEAVES = [
     *(f"ParticleFlowCandidate.{leaf}" for leaf in CANDIDATE_LEAVES),
     *(f"Particle.{leaf}" for leaf in GENERATOR_LEAVES),
 ]
+PACKED = ("Pt", "Eta", "Phi", "Dz", "CovarianceDzDz", "Puppiweight", "PuppiweightNoLepDiff")
+MINIAOD_MEMBERS = [
+    *(
+        f"patPackedCandidates_packedPFCandidates__RECO.obj.{member}_"
+        for member in (*(f"packed{name}" for name in PACKED), "pdgId", "qualityFlags", "pvRefKey")
+    ),
+    *(
+        f"recoVertexs_offlineSlimmedPrimaryVertices__RECO.obj.{member}"
+        for member in ("ndof_", *(f"position_.fCoordinates.f{axis}" for axis in "XYZ"))
+    ),
+]
+
+
+def read_miniaod(path: Path) -> None:
+    with uproot.open({path: "Events"}, array_cache=None) as tree:
+        tree["EventAuxiliary"].array(RAW_BYTES)
+        for name in MINIAOD_MEMBERS:
+            tree[name].array()
 
 
 def read(path: Path, leaves: list[str]) -> list[ak.Array]:
@@ -34,6 +53,8 @@ def read_and_write(path: Path, weights: ak.Array, out: Path) -> None:
 
 def measure(samples: Path) -> Iterator[Row]:
     busy, stock = samples / "samples/gg_PU140.root", samples / "stock/delphes-3.5.1_gg_PU50.root"
+    recorded = samples / "cms/miniaod_2015_data.root"
+    yield compare("read, MiniAOD", partial(pileup.read, recorded), "uproot's read", partial(read_miniaod, recorded))
     with TemporaryDirectory() as scratch:
         graphs, friend = Path(scratch, "graphs.h5"), Path(scratch, "weights.root")
         for graph in ("knn", "radius"):

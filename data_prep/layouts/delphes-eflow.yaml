@@ -6,6 +6,11 @@ particles:
     charge: EFlowTrack.Charge
     type: EFlowTrack.PID
     vertex: {branch: EFlowTrack.IsRecoPU, codes: {0: LC, 1: OC}}
+    columns:  # derived, where the card measures them
+      dz: {branch: "EFlowTrack.VertexDZ?", tracks_only: true}
+      dz_error: {branch: "EFlowTrack.VertexDZError?", tracks_only: true}
+      time: {branch: "EFlowTrack.VertexDT?", tracks_only: true}
+      time_error: {branch: "EFlowTrack.VertexDTError?", tracks_only: true}
     links: EFlowTrack
     truth: {branch: EFlowTrack.IsPU, codes: {0: LC, 1: OC}}
   - pt: EFlowPhoton.ET

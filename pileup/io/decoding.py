@@ -5,12 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from pileup.association import cms_labels
 from pileup.columns import MAX_ETA, MAX_PT
 from pileup.errors import PileupError
 from pileup.events import Array, Events, Particles, Truth, Vertex, offsets_from, ranges
-from pileup.io.layout import Coded, Collection, Generated, Labels, Layout, Momenta, NamedColumn, TypeCodes
+from pileup.io.layout import CmsVertex, Coded, Collection, Generated, Labels, Layout, Momenta, NamedColumn, TypeCodes
 from pileup.io.trees import Tree
 from pileup.pdg import INVISIBLE, Kind, kind_of
+
+_LOOSE_FIT = 6  # CMS's quality of a track with little weight in its vertex's fit; 7 is a full member
 
 
 @dataclass(frozen=True)
@@ -93,6 +96,28 @@ def _kinds(rows: Rows, column: TypeCodes | None, charged: Array) -> Array | None
     return kind_of(code, charged).astype(np.int8)
 
 
+def _likely_from_pv(weight: Array, quality: Array | int, is_lepton: Array | bool) -> Array:
+    """fromPV, as far as PUPPI's verdict on a track and the quality of its link to its own vertex tell."""
+    kept, in_pileup_fit = weight == 1, (weight == 0) & (quality >= _LOOSE_FIT)
+    from_pv = np.int8(1) + kept + (kept & (quality > _LOOSE_FIT)) - in_pileup_fit
+    return np.maximum(from_pv, np.int8(2) * is_lepton)
+
+
+def _cms_vertex(rows: Rows, columns: CmsVertex, pt: Array, eta: Array, kind: Array | None) -> Array:
+    from_pv, dz, own = (rows.get(name) for name in (columns.from_pv, columns.dz, columns.own_vertex))
+    dz = np.full(len(pt), -1, np.int8) if dz is None else dz
+    if from_pv is None:
+        weight, quality = rows[columns.puppi_weight], rows.get(columns.quality)
+        is_lepton = kind is not None and (kind == Kind.ELECTRON.value) | (kind == Kind.MUON.value)
+        from_pv = _likely_from_pv(weight, _LOOSE_FIT + 1 if quality is None else quality, is_lepton)
+        dz = np.where((dz == -1) & (weight == 1), 0, dz)  # PUPPI knew it, and found it small
+    else:
+        rows.require((from_pv >= 0) & (from_pv <= 3), columns.from_pv, "values outside 0 to 3", "Check the branch map.")
+    if own is None:
+        return cms_labels(from_pv, dz, np.zeros(len(pt), np.int8), pt, eta)
+    return np.where(own < 0, np.int8(Vertex.UNASSOCIATED), cms_labels(from_pv, dz, own, pt, eta))
+
+
 def _named(rows: Rows, column: NamedColumn, charge: Array) -> Array:
     values = rows[column.branch].astype(np.float32)
     values[np.isinf(values) | (values == np.float32(column.unknown)) | (charge == 0) & column.tracks_only] = np.nan
@@ -102,14 +127,19 @@ def _named(rows: Rows, column: NamedColumn, charge: Array) -> Array:
 def _collection(rows: Rows, collection: Collection, layout: Layout, truth_from: str | None) -> Events:
     pt, eta, phi = _momenta(rows, collection, layout.units)
     kind: Array | None
-    if collection.vertex is None:
+    if collection.all_are:
         charge, vertex = np.zeros(len(pt), np.int8), np.full(len(pt), Vertex.NEUTRAL, np.int8)
-        kind = np.full(len(pt), Kind[str(collection.all_are).upper()], np.int8)
+        kind = np.full(len(pt), Kind[collection.all_are.upper()], np.int8)
     else:
         charge = rows[collection.charge]
         charged = charge != 0
-        vertex = rows.translate(collection.vertex, Vertex, charged) * charged + ~charged * np.int8(Vertex.NEUTRAL)
         kind = _kinds(rows, collection.type, charged)
+        if collection.vertex:
+            vertex = rows.translate(collection.vertex, Vertex, charged)
+        else:
+            assert collection.cms_vertex
+            vertex = _cms_vertex(rows, collection.cms_vertex, pt, eta, kind)
+        vertex = vertex * charged + ~charged * np.int8(Vertex.NEUTRAL)
     present = {name: each for name, each in collection.columns.items() if rows.tree.find(each.branch)}
     return Events(
         *(offsets_from(rows.counts), pt, eta, phi, charge, vertex, kind, rows.get(collection.stored_weight)),

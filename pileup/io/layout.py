@@ -60,6 +60,28 @@ class TypeCodes(Settings):
     otherwise: KindName | None = None
 
 
+class CmsVertex(Settings):
+    """CMS's own branches, from which its rule gives the vertex association."""
+
+    from_pv: Branch | None = None
+    dz: Branch | None = None  # cm from the leading vertex; -1 if unknown
+    own_vertex: Branch | None = None  # its index; negative for none
+    # Without from_pv, these two stand in for it.
+    puppi_weight: Branch | None = None
+    quality: Branch | None = None
+
+    @property
+    def needed(self) -> str:
+        """One of these branches must exist."""
+        return " | ".join(name.rstrip("?") for name in (self.from_pv, self.puppi_weight) if name)
+
+    @model_validator(mode="after")
+    def _has_a_source(self) -> Self:
+        if not self.needed:
+            raise ValueError("Give from_pv, or puppi_weight and quality.")
+        return self
+
+
 class NamedColumn(Settings):
     """An optional value of each particle."""
 
@@ -100,6 +122,7 @@ class Collection(Momenta):
     type: Annotated[TypeCodes | None, _BARE_BRANCH] = None
     all_are: Annotated[Literal["photon", "neutral_hadron"], _ANY_CASE] | None = None
     vertex: Coded[VertexName] | None = None
+    cms_vertex: CmsVertex | None = None
     stored_weight: Branch | None = None
     links: Branch | None = None  # the Delphes collection whose generator links give the truth
     truth: Coded[TruthName] | None = None
@@ -108,17 +131,20 @@ class Collection(Momenta):
 
     @model_validator(mode="after")
     def _tracks_or_towers(self) -> Self:
-        if self.all_are and (self.charge or self.type or self.vertex):
+        if self.all_are and (self.charge or self.type or self.vertex or self.cms_vertex):
             raise ValueError("all_are declares neutrals of one type, so leave out charge, type and vertex.")
-        if not self.all_are and not (self.charge and self.vertex):
+        if not self.all_are and not (self.charge and (self.vertex or self.cms_vertex)):
             raise ValueError("The keys charge and vertex are required.")
+        if self.vertex and self.cms_vertex:
+            raise ValueError("Give either vertex or cms_vertex.")
         return self
 
     @property
     def measured(self) -> list[str]:
         """The branches that a detector provides."""
         coded = [column.branch for column in (self.type, self.vertex, *self.columns.values()) if column]
-        return [name for name in (*self.momenta, self.charge, *coded, self.stored_weight) if name]
+        cms = [self.cms_vertex.needed, *self.cms_vertex.model_dump().values()] if self.cms_vertex else []
+        return [name for name in (*self.momenta, self.charge, *coded, *cms, self.stored_weight) if name]
 
     def labels(self, source: str) -> Labels:
         """The branches that hold the truth by "links" or by "flags"."""

@@ -9,6 +9,7 @@ from pileup.events import Array, Events
 from pileup.io.checked import CheckedFile
 from pileup.io.decoding import decode_generated, decode_info, decode_particles
 from pileup.io.files import reading
+from pileup.io.formats.delphes_tracks import derive_origins
 from pileup.io.layout import Layout
 from pileup.io.recognition import missing
 from pileup.io.trees import Tree
@@ -29,8 +30,10 @@ class TreeFile(CheckedFile):
     def _source(self) -> tuple[Tree, Layout]:
         if self._opened is None:
             with reading(self.name):
-                self._opened = self._open()
-            tree, layout = self._opened
+                tree, layout = self._open()
+                for collection in filter(None, (each.links for each in layout.particles)):
+                    derive_origins(tree, collection)
+            self._opened = tree, layout
             self.layout_name = layout.name
             self._event_columns = {"file", "entry", *(key for key, name in layout.event if tree.find(name))}
         return self._opened

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import awkward as ak
@@ -9,6 +10,8 @@ import numpy as np
 
 from pileup.errors import PileupError
 from pileup.events import Array, offsets_from
+
+_PROBED_EVENTS = 20
 
 
 class Column(NamedTuple):
@@ -31,11 +34,17 @@ class Tree:
         self.branches = branches
         self._spellings = {_spelling(name): name for name in reversed(branches)}
         self._derived: dict[str, Callable[[int, int], Column]] = {}
+        self.sources: set[str] = set()  # stored branches behind derived ones, for readers that must know ahead
         self._decoded: dict[str, tuple[int, Array, Array]] = {}  # first event, offsets, values
 
     def derive(self, name: str, compute: Callable[[int, int], Column]) -> None:
         """Add a branch that is computed, for a range of events, when it is read."""
-        self._spellings[_spelling(name)], self._derived[name] = name, compute
+        self._spellings[_spelling(name)], self._derived[name] = name, lru_cache(1)(compute)
+
+    def is_filled(self, wanted: str | None) -> bool:
+        """Whether a branch of errors has a positive value in the first events. Formats reserve more than they fill."""
+        name = self.find(wanted)
+        return name is not None and bool((self.read(name, 0, min(self.n_events, _PROBED_EVENTS)).values > 0).any())
 
     def branch(self, name: str) -> Any:
         """The format's own object for a stored branch."""

@@ -86,8 +86,10 @@ def test_unmarked_tracks_show_without_the_vertices_too(shared):
 @pytest.mark.parametrize("name", ["samples/gg_PU10", "samples/zmm_PU50", "public/pfnano", "cms/flat_2015_data"])
 def test_a_map_with_the_classes_swapped_is_refused(shared, name):
     layout = built_in("paper" if "samples" in name else "pfnano").model_dump()
-    codes = layout["particles"][0]["vertex"]["codes"]
-    codes[0], codes[1] = codes[1], codes[0]
+    branch, codes = (
+        ("PF.IsRecoPU", {0: "OC", 1: "LC"}) if "samples" in name else ("PFCands_puppiWeight", {0: "LC", 1: "OC"})
+    )
+    layout["particles"][0] |= {"vertex": {"branch": branch, "codes": codes}, "cms_vertex": None}
     with pytest.raises(pileup.PileupError, match="swapped"):
         pileup.read(shared / f"data/{name}.root", layout=layout, truth=False)
 

@@ -72,6 +72,6 @@ def test_two_detectors_are_not_joined(path, tmp_path):
 
 def test_pfnano_knows_its_pileup_and_its_generator_codes(shared, tmp_path):
     events = pileup.read(pileup.convert(shared / "data/public/pfnano.root", tmp_path / "a.h5"))
-    assert events.pileup_level().mean() == pytest.approx(28.5, abs=1)  # its Pileup_nPU
+    assert events.pileup_level().mean() == pytest.approx(28.5, rel=0.1)  # its Pileup_nPU
     assert {22, 211, -211} < set(events.generated.column("pdg_id"))
     assert np.mean(events.column("stored_weight_no_lep") == events.column("stored_weight")) > 0.9

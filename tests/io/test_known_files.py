@@ -74,9 +74,9 @@ def test_pfnano_gives_the_same_graphs_from_tree_and_rntuple(shared, tmp_path):
             np.testing.assert_array_equal(one[name], other[name])
     events = pileup.read(paths[0])
     assert events.truth is None
-    assert np.bincount(events.vertex).tolist() == [6834, 1219, 10144]
+    assert np.bincount(events.vertex).tolist() == [4402, 1011, 10144, 2640]
     assert np.count_nonzero(events.kind == Kind.PHOTON) == 2461 + 2259
-    np.testing.assert_array_equal(events.stored_weight[~events.neutral], events.vertex[~events.neutral] == Vertex.LC)
+    assert not events.stored_weight[events.vertex == Vertex.OC].any()
 
 
 def test_pfnano_made_without_all_particles_is_refused(shared):

@@ -26,13 +26,35 @@ def _leaves(name: str, array: Any) -> Iterator[tuple[str, Any]]:
         yield name, array
 
 
+def leaves_of(array: Any) -> dict[str, Any]:
+    """The branches by name. Those of a coffea collection, such as `events.PFCands`, also go by their full names."""
+    leaves = dict(_leaves("", array))
+    if isinstance(array, ak.Array) and (collection := array.layout.purelist_parameter("collection_name")):
+        leaves |= {f"{collection}.{name}": leaf for name, leaf in leaves.items()}
+    return leaves
+
+
+def is_dask(array: Any) -> bool:
+    return hasattr(type(array), "map_partitions")
+
+
 class ArrayTree(Tree):
     """An event that is None has no particles. A particle that is None keeps its place."""
 
-    momenta: frozenset[str | None] = frozenset()
+    momenta: frozenset[str] = frozenset()
+
+    def recognised(self, layout: Layout | None) -> tuple[Tree, Layout]:
+        layout = choose({"array": self}, layout)[1]
+        collections = [*layout.particles, *filter(None, [layout.generated])]
+        momenta = (name for each in collections for name in (each.pt, each.px, each.py, each.pz))
+        self.momenta = frozenset(filter(None, map(self.find, momenta)))
+        return self, layout
+
+    def _stored(self, name: str, start: int, stop: int) -> Any:
+        return self.branches[name][start:stop]
 
     def _array(self, name: str, start: int, stop: int) -> ak.Array:
-        array = self.branches[name][start:stop]
+        array = self._stored(name, start, stop)
         if isinstance(array, np.ndarray):  # as uproot's library="np" gives it
             lists = [np.zeros(0, bool) if each is None else each for each in array]
             return ak.unflatten(np.concatenate(lists), np.array([len(each) for each in lists]))
@@ -50,13 +72,15 @@ class ArrayFile(TreeFile):
         self._array = array
 
     def _open(self) -> tuple[Tree, Layout]:
-        leaves = dict(_leaves("", self._array))
+        if is_dask(self._array):
+            raise PileupError("only `apply` without `out` takes a dask array. Call its compute() first.")
+        leaves = leaves_of(self._array)
         if len(lengths := {len(leaf) for leaf in leaves.values()} or {len(self._array)}) > 1:
             raise PileupError("its fields hold different numbers of events. Apply the same selection to all.")
-        tree = ArrayTree(lengths.pop(), leaves)
-        layout = choose({"array": tree}, self._chosen)[1]
-        collections = [*layout.particles, *filter(None, [layout.generated])]
-        tree.momenta = frozenset(
-            tree.find(name) for each in collections for name in (each.pt, each.px, each.py, each.pz)
-        )
-        return tree, layout
+        return ArrayTree(lengths.pop(), leaves).recognised(self._chosen)
+
+    def needed_leaves(self) -> set[str]:
+        """The names among `leaves_of` that reading the particles and event numbers may touch."""
+        tree, layout = self._source
+        wanted = [*(name for each in layout.particles for name in each.measured), *dict(layout.event).values()]
+        return {*map(tree.find, wanted), *tree.sources} & tree.branches.keys()

@@ -10,17 +10,16 @@ from typing import Any
 
 import awkward as ak
 import numpy as np
-import uproot
 from numba import njit
 
 from pileup.errors import PileupError
 from pileup.events import Array, offsets_from
 from pileup.execution.compiled import kernel
+from pileup.io.formats.root import RAW_BYTES
 from pileup.io.layout import LINKED_SHARE
 from pileup.io.trees import Column, Tree
 
 _ID_BITS = 0xFFFFFF  # ROOT keeps the number of the writing process above these
-_RAW_BYTES = uproot.AsJagged(uproot.AsDtype("u1"))
 _GENERATOR_LEAVES = ("fUniqueID", "IsPU", "E", "PID")
 
 
@@ -62,7 +61,7 @@ def _read_links(leaf: Any, start: int, stop: int) -> tuple[Array, Array]:
     """Where each candidate's links start, and the links."""
     read = partial(leaf.array, entry_start=start, entry_stop=stop, array_cache=None)
     if leaf.typename == "TRefArray[]":
-        return _decode_reference_arrays(_flat(read(interpretation=_RAW_BYTES), np.uint8))
+        return _decode_reference_arrays(_flat(read(interpretation=RAW_BYTES), np.uint8))
     links = ak.flatten(read())
     if links.fields:
         links = links["refs" if "refs" in links.fields else "ref"]

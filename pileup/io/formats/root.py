@@ -16,6 +16,8 @@ from pileup.io.recognition import choose
 from pileup.io.tree_files import TreeFile
 from pileup.io.trees import Tree
 
+RAW_BYTES = uproot.AsJagged(uproot.AsDtype("u1"))
+
 
 class TTree(Tree):
     def __init__(self, tree: Any) -> None:
@@ -70,6 +72,11 @@ def open_trees(file: Any, wanted: str | None) -> dict[str, Tree]:
     return {name: _READERS[kind](file[name]) for name, kind in names.items()}
 
 
+def _is_from_cmssw(file: Any) -> bool:
+    """Whether the events are CMSSW's own objects. NanoAOD has the same trees, but no EventAuxiliary."""
+    return "Events" in file and file.classname_of("Events") == "TTree" and "EventAuxiliary" in file["Events"]
+
+
 class RootFile(TreeFile):
     def __init__(self, location: Location, layout: Layout | None, truth: bool, generated: bool) -> None:
         super().__init__(str(location), layout, truth, generated)
@@ -83,7 +90,12 @@ class RootFile(TreeFile):
         if not remote and (size := Path(path).stat().st_size) < (whole := file.file.fEND):
             raise PileupError(f"the file is truncated, to {size:,} of {whole:,} bytes. Copy it again.")
         layout = self._chosen or (Layout.parse(json.loads(file[NOTE]), NOTE) if NOTE in file else None)
-        tree, layout = choose(open_trees(file, wanted or (layout.tree if layout else None)), layout)
+        wanted = wanted or (layout.tree if layout else None)
+        if wanted in (None, "Events") and _is_from_cmssw(file):
+            from pileup.io.formats.miniaod import MiniAod, miniaod_layout
+
+            return choose({"Events": MiniAod(file["Events"])}, layout or miniaod_layout())
+        tree, layout = choose(open_trees(file, wanted), layout)
         if self.truth and any(each.links for each in layout.particles):
             from pileup.io.formats.delphes import derive_shares  # numba is slow to import
 
