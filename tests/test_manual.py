@@ -19,7 +19,11 @@ PAGES = [page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.re
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_examples(page, tmp_path):
+def test_examples(page, tmp_path, request):
+    if page.stem == "cms":
+        pytest.importorskip("coffea")
+        for name, path in ("miniaod", "cms/miniaod_ul_sim_a"), ("pfnano", "public/pfnano"):
+            (tmp_path / f"{name}.root").symlink_to(request.getfixturevalue("shared") / f"data/{path}.root")
     for name, demo in ("sim", "gg_PU10"), ("data", "gg_PU140"):
         write_sample(tmp_path / f"{name}.root", [pileup.read(pileup.demo_file(demo), entries=(0, 12))])
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, TypedDict, Unpack, overload
@@ -13,12 +13,15 @@ import numpy as np
 from pileup.api.load import load
 from pileup.errors import PileupError
 from pileup.events import Events, Weights
-from pileup.execution.outputs import PathLike
+from pileup.execution.outputs import PathLike, names_folder
 from pileup.io import weights
+from pileup.io.formats.arrays import is_dask
+from pileup.io.formats.parquet import pyarrow_parquet
+from pileup.io.formats.partitions import map_events
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.jobs import ahead, run_job
-from pileup.io.layout import LayoutLike
-from pileup.io.names import HDF5_SUFFIX, ends_in
+from pileup.io.layout import LayoutLike, load_layout
+from pileup.io.names import HDF5_SUFFIX, PARQUET_SUFFIX, ends_in
 from pileup.io.notices import Caution, Notices, count_unmeasured, tell_once
 from pileup.physics.baselines import BASELINES
 from pileup.physics.jets import JetFinder, weighted
@@ -33,6 +36,8 @@ class _Weighting:
     model: PathLike | WeightFunction
     device: str
     jets: JetFinder | None
+    parquet: bool = False
+    in_shards: bool = False  # which are ROOT even if they are joined to Parquet
 
     @cached_property
     def weighter(self) -> Weighter:
@@ -43,11 +48,8 @@ class _Weighting:
         is_folder = isinstance(self.model, Path) or (
             isinstance(self.model, str) and self.model not in ("default", *BASELINES)
         )
-        return {
-            "model": Path(str(self.model)).expanduser().absolute() if is_folder else self.model,
-            "device": self.device,
-            "jets": self.jets,
-        }
+        state = {field.name: getattr(self, field.name) for field in fields(self)}
+        return state | {"model": Path(str(self.model)).expanduser().absolute() if is_folder else self.model}
 
     @property
     def fingerprint(self) -> str:
@@ -87,13 +89,21 @@ class _Weighting:
         return branches
 
     def write(self, source: EventSource, path: Path) -> Generator[Notices, None, None]:
-        with weights.writing(path, str(self.jets or "")) as append:
+        with weights.writing(path, str(self.jets or ""), self.parquet and not self.in_shards) as append:
             for branches, notices in ahead(self.chunks(source)):
                 append(branches)
                 yield notices
 
     def join(self, shards: Sequence[Path], path: Path) -> None:
-        weights.join(shards, path, str(self.jets or ""))
+        with weights.writing(path, str(self.jets or ""), self.parquet) as append:
+            for branches in weights.joined(shards):
+                append(branches)
+
+    def in_memory(self, inputs: Inputs, layout: LayoutLike, entries: Entries = None) -> ak.Array:
+        with closing(self.open(partial(open_events, inputs, layout=layout, entries=entries))) as source:
+            chunks = list(self.chunks(source))
+        tell_once((notices for _, notices in chunks), source.names)
+        return ak.concatenate([weights.as_records(branches) for branches, _ in chunks])
 
 
 class _Options(TypedDict, total=False):
@@ -131,8 +141,9 @@ def apply(
 ) -> ak.Array | Path:
     """Weight every particle of `inputs`, in their order.
 
-    With `out`, write the TTree `Pileup` to that ROOT file, or shards to that folder, and return the path.
-    Without it, return an awkward array with one record per event and the same fields, `score` and `weight` among them.
+    With `out`, write the TTree `Pileup` to that ROOT file, the same to a .parquet file, or shards to a folder, and
+    return the path. Without it, return an awkward array with one record per event and the same fields, `score` and
+    `weight` among them. For a dask-awkward array the result is one too.
 
     `jets` adds anti-kT jets and MET from the weighted particles, in the array as the vectors `Jet` and `MET`. Giving
     `jet_radius` (by default 0.4) or `jet_min_pt` (10 GeV) asks for them too.
@@ -142,12 +153,15 @@ def apply(
     if out is None:
         if workers or scheduler:
             raise PileupError("Workers write their results to files. Give `out` too.")
-        with closing(job.open(partial(open_events, inputs, layout=layout, entries=entries))) as source:
-            chunks = list(job.chunks(source))
-        tell_once((notices for _, notices in chunks), source.names)
-        return ak.concatenate([weights.as_records(branches) for branches, _ in chunks])
+        if is_dask(inputs) and entries is None:
+            layout = load_layout(layout)
+            return map_events(partial(job.in_memory, layout=layout), inputs, layout, job.weighter.needs_truth)
+        return job.in_memory(inputs, layout, entries)
     if ends_in(out, HDF5_SUFFIX):
-        raise PileupError(f"{out}: apply writes ROOT. Name a file that ends in .root, or a folder.")
+        raise PileupError(f"{out}: apply writes no HDF5. Name a file that ends in .root or .parquet, or a folder.")
+    if ends_in(out, PARQUET_SUFFIX) and not names_folder(out):
+        pyarrow_parquet()  # so that its absence shows before the work is done
+        job = replace(job, parquet=True, in_shards=bool(workers or scheduler))
     return run_job(
         job, inputs, out, layout=layout, entries=entries, workers=workers, scheduler=scheduler, overwrite=overwrite
     )

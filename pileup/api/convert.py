@@ -15,7 +15,7 @@ from pileup.io.formats import hdf5
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.jobs import ahead, run_job
 from pileup.io.layout import LayoutLike
-from pileup.io.names import ROOT_SUFFIX, ends_in
+from pileup.io.names import PARQUET_SUFFIX, ROOT_SUFFIX, ends_in
 from pileup.io.notices import Notices, count_unmeasured
 
 
@@ -75,7 +75,7 @@ def convert(
     `graph` is "knn" or "radius"; left out, it is "knn" unless only `radius` is given. Truth and generator particles
     are stored where the input has them, unless `truth` is False.
     """
-    if ends_in(out, ROOT_SUFFIX):
+    if ends_in(out, ROOT_SUFFIX) or ends_in(out, PARQUET_SUFFIX):
         raise PileupError(f"{out}: convert writes HDF5. Name a file that ends in .h5, or a folder.")
     given = {"kind": graph, "k": k, "radius": radius}
     recipe = with_implied_kind({key: value for key, value in given.items() if value is not None})

@@ -6,7 +6,7 @@ from pileup.io.layout import LayoutLike
 
 
 def read(inputs: Inputs, *, truth: bool = True, layout: LayoutLike = None, entries: Entries = None) -> Events:
-    """Read ROOT or converted files, or an awkward array whose fields are named as the branches would be.
+    """Read ROOT, Parquet or converted files, or an awkward array whose fields are named as the branches would be.
 
     With `truth`, the events carry labels and generator particles where the input has usable ones.
     """

@@ -11,7 +11,8 @@ from pileup.errors import PileupError
 from pileup.events import Array, Events, offsets_from
 from pileup.io.files import EventFile, chunk_spans, reading
 from pileup.io.layout import Layout, LayoutLike, load_layout
-from pileup.io.paths import Location, is_hdf5, locate
+from pileup.io.names import HDF5_SUFFIX, PARQUET_SUFFIX
+from pileup.io.paths import Location, format_of, locate
 
 Inputs = Any  # paths, globs, folders or URLs; Events; an awkward array; an EventSource
 Entries = str | slice | tuple[int | None, int | None] | None
@@ -147,11 +148,15 @@ class EventSource:
 
 def open_file(location: Location, layout: Layout | None, truth: bool, generated: bool) -> EventFile:
     with reading(str(location)):
-        converted = is_hdf5(location)
-    if converted:
+        kind = format_of(location)
+    if kind == HDF5_SUFFIX:
         from pileup.io.formats.hdf5 import ConvertedFile
 
         return ConvertedFile(location.path, truth, generated)
+    if kind == PARQUET_SUFFIX:
+        from pileup.io.formats.parquet import ParquetFile
+
+        return ParquetFile(location, layout, truth, generated)
     from pileup.io.formats.root import RootFile
 
     return RootFile(location, layout, truth, generated)

@@ -8,7 +8,8 @@ from pileup.execution.outputs import PathLike
 
 ROOT_SUFFIX = r"\.(?i:root)(?:\.\d+)?"  # the grid numbers its attempts, as in b.pool.root.1
 HDF5_SUFFIX = r"\.(?i:h5|hdf5)"
-EVENT_SUFFIX = f"(?:{ROOT_SUFFIX}|{HDF5_SUFFIX})"
+PARQUET_SUFFIX = r"\.(?i:parquet)"
+EVENT_SUFFIX = f"(?:{ROOT_SUFFIX}|{HDF5_SUFFIX}|{PARQUET_SUFFIX})"
 
 _WITH_TREE = re.compile(rf"(.+{ROOT_SUFFIX}):(?!//)([^:]+)")
 

@@ -15,11 +15,11 @@ from fsspec import url_to_fs
 from pileup.errors import PileupError
 from pileup.execution.outputs import PathLike
 from pileup.io.files import reading
-from pileup.io.names import EVENT_SUFFIX, HDF5_SUFFIX, ROOT_SUFFIX, Name, ends_in
+from pileup.io.names import EVENT_SUFFIX, HDF5_SUFFIX, PARQUET_SUFFIX, ROOT_SUFFIX, Name, ends_in
 from pileup.io.redaction import public_name
 
 INCOMPLETE = "INCOMPLETE"  # the file that marks an unfinished folder of shards
-_ROOT_MAGIC, _HDF5_MAGIC = b"root", b"\x89HDF"
+_FORMATS = {b"root": ROOT_SUFFIX, b"\x89HDF": HDF5_SUFFIX, b"PAR1": PARQUET_SUFFIX}  # by a file's first bytes
 # What the back ends of fsspec call the properties that change with a file.
 _VERSION_KEYS = ("size", "mtime", "ETag", "Last-Modified", "LastModified", "updated", "Content-MD5", "Digest")
 _SAMPLED_BYTES = 1 << 16
@@ -74,7 +74,7 @@ def locate(inputs: PathLike | Iterable[PathLike | Location]) -> list[Location]:
             continue
         given = Location.parse(item)
         if not (paths := _matches(given.path)):
-            raise PileupError(f"{given}: no ROOT or HDF5 file matches. Check the name.")
+            raise PileupError(f"{given}: no ROOT, Parquet or HDF5 file matches. Check the name.")
         for location in (Location(path, given.tree) for path in sorted(paths)):  # the order of TChain::Add
             identity = _identity(location)
             if identity in first_named and first_named[identity] != given:
@@ -107,7 +107,8 @@ def _matches(pattern: str) -> list[str]:
     if path.is_dir():
         if (path / INCOMPLETE).exists():
             raise PileupError(f"{path}: not all of its shards were written. Run the command that makes it again.")
-        return _without_conversions(event_files(path))
+        files = event_files(path)  # Parquet beside other event files is more likely a result
+        return _without_conversions([each for each in files if not ends_in(each, PARQUET_SUFFIX)] or files)
     if path.exists() or not re.search(r"[*?[]", pattern):
         return [pattern]
     names = set(glob.glob(pattern, recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)
@@ -153,16 +154,17 @@ def _magic(path: str) -> bytes:
 
 def _is_root(path: str) -> bool:
     with suppress(OSError):
-        return _magic(path) == _ROOT_MAGIC
+        return _FORMATS.get(_magic(path)) == ROOT_SUFFIX
     return False
 
 
-def is_hdf5(location: Location) -> bool:
-    """Tell HDF5 from ROOT by content, and refuse anything else. A URL's suffix spares the request."""
-    if location.is_remote and ends_in(url := Name.parse(location.path).path, EVENT_SUFFIX):
-        return ends_in(url, HDF5_SUFFIX)
+def format_of(location: Location) -> str:
+    """The suffix pattern of the file's format, told by its content. A URL's own suffix spares the request."""
+    for suffix in _FORMATS.values() if location.is_remote else ():
+        if ends_in(Name.parse(location.path).path, suffix):
+            return suffix
     if not (magic := _magic(location.path)):
         raise PileupError("the file is empty. Copy or make it again.")
-    if magic not in (_ROOT_MAGIC, _HDF5_MAGIC):
-        raise PileupError("not a ROOT file, nor an HDF5 file from `pileup convert`. Check the name.")
-    return magic == _HDF5_MAGIC
+    if magic not in _FORMATS:
+        raise PileupError("not a ROOT file, nor Parquet, nor an HDF5 file from `pileup convert`. Check the name.")
+    return _FORMATS[magic]

@@ -1,7 +1,7 @@
 """The friend tree `Pileup`: one entry per event, with a score and a weight for every particle, and jets."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import uproot
 
 from pileup.errors import PileupError
 from pileup.events import Array, Events, Particles, Weights
+from pileup.io.formats.parquet import pyarrow_parquet
 
 TREE, VERSION = "Pileup", 1
 _COUNTER, _JET_COUNTER = "nPileup", "nJet"
@@ -19,6 +20,7 @@ _VECTORS = {"Jet": ("Momentum4D", ("pt", "eta", "phi", "mass")), "MET": ("Moment
 _NUMBERS = {"run": ("run", np.uint32), "lumi": ("luminosityBlock", np.uint32), "event": ("event", np.uint64)}
 
 Branches = dict[str, Any]
+Append = Callable[[Branches], None]
 
 
 def _jagged(offsets: Array, values: Array) -> ak.Array:
@@ -63,10 +65,30 @@ def _counter(branch: str) -> str:
     return _JET_COUNTER if branch.startswith("Jet_") else _COUNTER
 
 
-@contextmanager
-def writing(path: Path, remark: str = "") -> Iterator[Callable[[Branches], None]]:
-    """Yield a function that appends entries. The `remark` ends the tree's title."""
+def writing(path: Path, remark: str, parquet: bool) -> AbstractContextManager[Append]:
+    """Gives a function that appends entries. The `remark` ends the title."""
     title = "; ".join(filter(None, (f"pileup weights, version {VERSION}", remark)))
+    return (_writing_table if parquet else _writing_tree)(path, title)
+
+
+@contextmanager
+def _writing_table(path: Path, title: str) -> Iterator[Append]:
+    new_writer, writer = pyarrow_parquet().ParquetWriter, None
+    with ExitStack() as files:
+
+        def append(branches: Branches) -> None:
+            nonlocal writer
+            table = ak.to_arrow_table(ak.zip(branches, depth_limit=1), extensionarray=False)
+            if writer is None:
+                schema = table.schema.with_metadata({"pileup": title})
+                writer = files.enter_context(new_writer(path, schema, compression="zstd"))
+            writer.write_table(table)
+
+        yield append
+
+
+@contextmanager
+def _writing_tree(path: Path, title: str) -> Iterator[Append]:
     # Zstandard packs weights as well as ROOT's default does, several times faster.
     with path.open("w+b") as raw, uproot.recreate(raw, compression=uproot.ZSTD(1)) as file:
         tree = None
@@ -81,16 +103,14 @@ def writing(path: Path, remark: str = "") -> Iterator[Callable[[Branches], None]
         yield append
 
 
-def join(shards: Sequence[Path], path: Path, remark: str = "") -> None:
-    """All entries of `shards` in one tree, with the branches that they share."""
+def joined(shards: Sequence[Path]) -> Iterator[Branches]:
+    """All entries of the trees in `shards`, with the branches that they share."""
     names = []
     for shard in shards:
         with uproot.open({shard: TREE}) as tree:
             names.append(tree.keys())
     shared = [name for name in names[0] if all(name in others for others in names)]
     shared = [name for name in shared if name not in (_COUNTER, _JET_COUNTER)]
-    with writing(path, remark) as append:
-        for shard in shards:
-            with uproot.open({shard: TREE}, array_cache=None) as tree:
-                for branches in tree.iterate(shared, step_size="4 MB", how=dict):
-                    append(branches)
+    for shard in shards:
+        with uproot.open({shard: TREE}, array_cache=None) as tree:
+            yield from tree.iterate(shared, step_size="4 MB", how=dict)

@@ -43,7 +43,7 @@ def test_damaged_files(tmp_path, damage, message):
 
 def test_missing_files(tmp_path):
     refused(tmp_path / "a.root", "no such file")
-    refused(tmp_path / "*.root", "no ROOT or HDF5 file matches")
+    refused(tmp_path / "*.root", "no ROOT, Parquet or HDF5 file matches")
 
 
 @pytest.mark.parametrize(

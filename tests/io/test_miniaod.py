@@ -4,16 +4,17 @@ import struct
 from types import SimpleNamespace
 
 import awkward as ak
+import fastjet
 import numpy as np
 import pytest
 import uproot
+import vector
 from ntuples import add_tree, assert_same_particles
 
 import pileup
 from pileup.events import Vertex
 from pileup.io.decoding import decode_info, decode_particles
 from pileup.io.formats.miniaod import MiniAod, miniaod_layout
-from pileup.physics.jets import JetFinder, close_pairs, weighted
 
 CANDIDATES = "patPackedCandidates_packedPFCandidates__PAT."
 VERTICES = "recoVertexs_offlineSlimmedPrimaryVertices__PAT."
@@ -35,16 +36,20 @@ def test_it_decodes_to_the_flat_files(shared, name, entries):
 @pytest.mark.parametrize(("name", "process"), [("2015_data", "RECO"), ("ul_sim_a", "PAT")])
 def test_clustering_gives_the_stored_jets(shared, name, process):
     path, layout = shared / f"data/cms/miniaod_{name}.root", miniaod_layout().model_dump()
-    layout["particles"][0]["columns"] = {"from_pv": "PFCands_fromPV"}
-    events = pileup.read(path, layout=layout, entries=":400")
+    layout["particles"][0]["columns"] = {"from_pv": "PFCands_fromPV", "mass": "PFCands_mass"}
+    events = pileup.read(path, layout=layout, entries=":100")
+    flat = {name: events.column(name).astype(float) for name in ("pt", "eta", "phi", "mass")}
+    particles = ak.unflatten(vector.zip(flat), events.counts)
+    anti_kt = fastjet.JetDefinition(fastjet.antikt_algorithm, 0.4)
     with uproot.open({path: "Events"}) as tree:
-        for jets, weight in ("Jets", events.column("from_pv") > 0), ("JetsPuppi", events.stored_weight):
+        for jets, weight in ("Jets", 1.0 * (events.column("from_pv") > 0)), ("JetsPuppi", events.stored_weight):
+            weight = ak.unflatten(weight, events.counts)
+            ours = fastjet.ClusterSequence((particles * weight)[weight > 0], anti_kt).inclusive_jets(5)
             member = f"patJets_slimmed{jets}__{process}.obj.m_state.p4Polar_.fCoordinates.f"
-            pt, eta, phi = (tree[member + part].array(entry_stop=400) for part in ("Pt", "Eta", "Phi"))
-            offsets = np.r_[0, np.cumsum(ak.sum(pt > 30, axis=1))]
-            stored = pileup.events.Particles(offsets, *(ak.flatten(x[pt > 30]).to_numpy() for x in (pt, eta, phi)))
-            found = close_pairs(stored.normalised(), JetFinder(min_pt=5)(weighted(events, weight))[0], 0.02)[0]
-            assert len(stored.pt) > 15 and len(set(found)) >= 0.94 * len(stored.pt)
+            stored = vector.zip({x.lower(): tree[member + x].array(entry_stop=100) for x in ("Pt", "Eta", "Phi")})
+            theirs, mine = ak.unzip(ak.cartesian([stored[stored.pt > 30], ours], nested=True))
+            found = ak.flatten(ak.any(theirs.deltaR(mine) < 0.01, axis=2))
+            assert len(found) > 20 and ak.mean(found) > 0.99
 
 
 def test_the_commands_take_it(shared, tmp_path):
@@ -96,7 +101,7 @@ def packed(version=37, id_version=12, **changes):
 
 
 def test_a_run_3_event():
-    events, info = packed(**{"packedPuppiweightNoLepDiff_": ([-127, 0, 127 // 2, 0], "i1")})
+    events, info = packed(packedPuppiweightNoLepDiff_=([-127, 0, 63, 0], "i1"))
     assert events.counts.tolist() == [0, 4] and events.charge.tolist() == [1, -1, 1, 1]
     assert events.vertex.tolist() == [Vertex.LC, Vertex.LC, Vertex.OC, Vertex.UNASSOCIATED]
     np.testing.assert_allclose(events.column("dz"), [0.01, 0.08, 24.03, np.nan], atol=1e-5)

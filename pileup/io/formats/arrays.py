@@ -1,7 +1,9 @@
 """Events in memory: awkward arrays of records, or dicts of arrays, whose fields are named as branches would be."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from functools import reduce
+from operator import getitem
+from typing import Any, NamedTuple
 
 import awkward as ak
 import numpy as np
@@ -16,19 +18,37 @@ from pileup.io.trees import Tree
 _ABSENT = 1e30  # a momentum that no particle has, so that a None gets weight 0 however common it is
 
 
-def _leaves(name: str, array: Any) -> Iterator[tuple[str, Any]]:
-    if isinstance(array, np.ndarray) and array.dtype == object:
-        yield name, array
-    elif fields := list(array) if isinstance(array, Mapping) else (array := ak.Array(array)).fields:
-        for field in fields:
-            yield from _leaves(f"{name}.{field}".lstrip("."), array[field])
-    elif name:
-        yield name, array
+class Leaf(NamedTuple):
+    """A field that is taken from its array only when it is wanted, since that makes a lazy array read it."""
+
+    array: Any
+    fields: tuple[str, ...] = ()
+
+    def take(self) -> Any:
+        return reduce(getitem, self.fields, self.array)
 
 
-def leaves_of(array: Any) -> dict[str, Any]:
+def _paths(form: Any) -> Iterator[tuple[str, ...]]:
+    if form.is_record:
+        yield from ((field, *rest) for field in form.fields for rest in _paths(form.content(field)))
+    else:
+        yield from _paths(form.content) if hasattr(form, "content") else [()]
+
+
+def _leaves(keys: tuple[str, ...], array: Any) -> Iterator[tuple[tuple[str, ...], Leaf]]:
+    if isinstance(array, Mapping):
+        for key, each in array.items():
+            yield from _leaves((*keys, str(key)), each)
+    elif isinstance(array, np.ndarray) and array.dtype == object:
+        yield keys, Leaf(array)
+    else:
+        array = ak.Array(array)
+        yield from (((*keys, *fields), Leaf(array, fields)) for fields in _paths(array.layout.form))
+
+
+def leaves_of(array: Any) -> dict[str, Leaf]:
     """The branches by name. Those of a coffea collection, such as `events.PFCands`, also go by their full names."""
-    leaves = dict(_leaves("", array))
+    leaves = {".".join(path): leaf for path, leaf in _leaves((), array) if path}
     if isinstance(array, ak.Array) and (collection := array.layout.purelist_parameter("collection_name")):
         leaves |= {f"{collection}.{name}": leaf for name, leaf in leaves.items()}
     return leaves
@@ -51,7 +71,7 @@ class ArrayTree(Tree):
         return self, layout
 
     def _stored(self, name: str, start: int, stop: int) -> Any:
-        return self.branches[name][start:stop]
+        return self.branches[name].take()[start:stop]
 
     def _array(self, name: str, start: int, stop: int) -> ak.Array:
         array = self._stored(name, start, stop)
@@ -73,14 +93,16 @@ class ArrayFile(TreeFile):
 
     def _open(self) -> tuple[Tree, Layout]:
         if is_dask(self._array):
-            raise PileupError("only `apply` without `out` takes a dask array. Call its compute() first.")
+            raise PileupError("only `apply` takes a dask array, without `out` or `entries`. Call its compute() first.")
         leaves = leaves_of(self._array)
-        if len(lengths := {len(leaf) for leaf in leaves.values()} or {len(self._array)}) > 1:
+        if len(lengths := {len(leaf.array) for leaf in leaves.values()} or {len(self._array)}) > 1:
             raise PileupError("its fields hold different numbers of events. Apply the same selection to all.")
         return ArrayTree(lengths.pop(), leaves).recognised(self._chosen)
 
     def needed_leaves(self) -> set[str]:
-        """The names among `leaves_of` that reading the particles and event numbers may touch."""
+        """The names among `leaves_of` that reading may touch, generator particles apart."""
         tree, layout = self._source
-        wanted = [*(name for each in layout.particles for name in each.measured), *dict(layout.event).values()]
-        return {*map(tree.find, wanted), *tree.sources} & tree.branches.keys()
+        wanted = [name for _, name in layout.event]
+        for each in layout.particles:
+            wanted += [*each.measured, *((each.truth and each.truth.branch, each.share) if self.truth else ())]
+        return tree.branches.keys() & {*map(tree.find, wanted), *tree.sources}
