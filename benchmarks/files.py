@@ -1,4 +1,4 @@
-"""`convert` and `apply` against the cost of reading and writing the same branches with uproot."""
+"""`read`, `convert` and `apply` against the cost of reading and writing the same branches with uproot."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -76,7 +76,7 @@ def apply(
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write every particle's score and weight to a friend tree."""
+    """Write every particle's score and weight to a friend tree, or to a .parquet file."""
     written = pileup.apply(
         model,
         files,

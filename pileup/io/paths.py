@@ -15,7 +15,7 @@ from fsspec import url_to_fs
 from pileup.errors import PileupError
 from pileup.execution.outputs import PathLike
 from pileup.io.files import reading
-from pileup.io.names import EVENT_SUFFIX, HDF5_SUFFIX, PARQUET_SUFFIX, ROOT_SUFFIX, Name, ends_in
+from pileup.io.names import HDF5_SUFFIX, PARQUET_SUFFIX, ROOT_SUFFIX, Name, ends_in
 from pileup.io.redaction import public_name
 
 INCOMPLETE = "INCOMPLETE"  # the file that marks an unfinished folder of shards
@@ -60,8 +60,8 @@ class Location(NamedTuple):
         return *(str(info.get(key)) for key in _VERSION_KEYS), hashlib.sha256(b"".join(ends)).hexdigest()
 
 
-def event_files(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("[!.]*") if ends_in(path.name, EVENT_SUFFIX) and not path.is_dir()]
+def event_files(folder: Path, suffix: str = f"(?:{ROOT_SUFFIX}|{HDF5_SUFFIX})") -> list[Path]:
+    return [path for path in folder.glob("[!.]*") if ends_in(path.name, suffix) and not path.is_dir()]
 
 
 def locate(inputs: PathLike | Iterable[PathLike | Location]) -> list[Location]:
@@ -107,8 +107,8 @@ def _matches(pattern: str) -> list[str]:
     if path.is_dir():
         if (path / INCOMPLETE).exists():
             raise PileupError(f"{path}: not all of its shards were written. Run the command that makes it again.")
-        files = event_files(path)  # Parquet beside other event files is more likely a result
-        return _without_conversions([each for each in files if not ends_in(each, PARQUET_SUFFIX)] or files)
+        # Parquet beside other event files is more likely a result.
+        return _without_conversions(event_files(path) or event_files(path, PARQUET_SUFFIX))
     if path.exists() or not re.search(r"[*?[]", pattern):
         return [pattern]
     names = set(glob.glob(pattern, recursive=True))  # noqa: PTH207 (Path.glob takes no absolute pattern)

@@ -7,7 +7,8 @@ import pileup
 
 nanoevents = pytest.importorskip("coffea.nanoevents")
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning:coffea")
-NEEDED = ["pt", "eta", "phi", "charge", "pdgId", "dz", "dzErr", "puppiWeight", "puppiWeightNoLep", "pvAssocQuality"]
+LEAVES = ["pt", "eta", "phi", "charge", "pdgId", "dz", "dzErr", "puppiWeight", "puppiWeightNoLep", "pvAssocQuality"]
+NEEDED = {"nPFCands", *(f"PFCands_{leaf}" for leaf in LEAVES)}
 
 
 @pytest.fixture
@@ -41,15 +42,7 @@ def test_nanoevents_get_the_weights_of_their_file(path, mode):
 def test_virtual_arrays_read_only_what_is_needed(path):
     log = []
     pileup.apply("chs", nano(path, "virtual", access_log=log))
-    read = {getattr(each, "branch", each) for each in log}
-    assert read == {
-        *(f"PFCands_{name}" for name in NEEDED),
-        "nPFCands",
-        "run",
-        "luminosityBlock",
-        "event",
-        "PV_npvsGood",
-    }
+    assert {each.branch for each in log} == NEEDED | {"run", "luminosityBlock", "event", "PV_npvsGood"}
 
 
 def test_dask_reads_only_what_is_needed_and_not_before_it_must(path):
@@ -58,7 +51,7 @@ def test_dask_reads_only_what_is_needed_and_not_before_it_must(path):
     particles = nano(path, "dask").PFCands
     lazy = pileup.apply("chs", particles, jets=True)
     [read] = dak.necessary_columns(lazy.Jet.px).values()
-    assert read == {*(f"PFCands_{name}" for name in NEEDED), "nPFCands"}
+    assert read == NEEDED
     for misuse in lambda: pileup.read(particles), lambda: pileup.apply("chs", particles, entries=":2"):
         with pytest.raises(pileup.PileupError, match="compute"):
             misuse()

@@ -37,7 +37,7 @@ def test_it_decodes_to_the_flat_files(shared, name, entries):
 def test_clustering_gives_the_stored_jets(shared, name, process):
     path, layout = shared / f"data/cms/miniaod_{name}.root", miniaod_layout().model_dump()
     layout["particles"][0]["columns"] = {"from_pv": "PFCands_fromPV", "mass": "PFCands_mass"}
-    events = pileup.read(path, layout=layout, entries=":100")
+    events = pileup.read(path, layout=layout, entries=":500")
     flat = {name: events.column(name).astype(float) for name in ("pt", "eta", "phi", "mass")}
     particles = ak.unflatten(vector.zip(flat), events.counts)
     anti_kt = fastjet.JetDefinition(fastjet.antikt_algorithm, 0.4)
@@ -46,7 +46,7 @@ def test_clustering_gives_the_stored_jets(shared, name, process):
             weight = ak.unflatten(weight, events.counts)
             ours = fastjet.ClusterSequence((particles * weight)[weight > 0], anti_kt).inclusive_jets(5)
             member = f"patJets_slimmed{jets}__{process}.obj.m_state.p4Polar_.fCoordinates.f"
-            stored = vector.zip({x.lower(): tree[member + x].array(entry_stop=100) for x in ("Pt", "Eta", "Phi")})
+            stored = vector.zip({x.lower(): tree[member + x].array(entry_stop=500) for x in ("Pt", "Eta", "Phi")})
             theirs, mine = ak.unzip(ak.cartesian([stored[stored.pt > 30], ours], nested=True))
             found = ak.flatten(ak.any(theirs.deltaR(mine) < 0.01, axis=2))
             assert len(found) > 20 and ak.mean(found) > 0.99

@@ -2,6 +2,7 @@ import sys
 
 import awkward as ak
 import numpy as np
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from ntuples import assert_same_particles, pf_branches, write_tree
@@ -28,8 +29,6 @@ def test_it_is_read_by_the_same_branch_maps(tmp_path, form):
 
 
 def test_a_plain_arrow_table_with_nulls_and_a_map_of_ones_own(tmp_path):
-    import pyarrow as pa
-
     columns = {"p": [[5.0, None], None, [2.0]], "zero": [[0, 0], None, [0]], "q": [[1, 1], None, [1]]}
     pq.write_table(pa.table(columns), tmp_path / "table")
     vertex = {"branch": "zero", "codes": {0: "LC"}}
