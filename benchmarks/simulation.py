@@ -12,8 +12,10 @@ from timing import Row, compare
 from pileup.io.formats.delphes import derive_shares
 from pileup.io.formats.root import TTree
 from pileup.simulation import programs
+from pileup.simulation.apparatus import Apparatus
 from pileup.simulation.blocks import Block, run_detector, simulate_block
 from pileup.simulation.pool import Pool, make_pool_part
+from pileup.simulation.processes import Process
 from pileup.simulation.settings import Sample
 
 CANDIDATES = "ParticleFlowCandidate"
@@ -47,16 +49,18 @@ def _links(path: Path) -> Row:
 
 def _simulation(folder: Path) -> Row:
     sample = Sample.parse({"process": "gg", "pileup": 140, "events": 125, "pool_size": 1000})
-    pool = Pool.for_sample(sample, folder)
+    process = Process.for_sample(sample)
+    pool = Pool.for_sample(sample, process, folder)
     (part,) = pool.parts(folder)
     make_pool_part(part.task, part.path)
     pool.assemble([part])
-    block = Block(sample, 0, sample.events, pool.path)
+    block = Block(sample, 0, process, Apparatus.for_sample(sample, process.energy), pool.path)
     installed = (programs.installation() / "cards" / programs.CMS_CARD).read_text()
     whole_card = f"""
         {re.findall(r"set ExecutionPath {[^}]*}", installed)[0]}
+        set ExecutionPath [lreplace $ExecutionPath end end]
         set ParticlePropagator::InputArray PileUpMerger/stableParticles
-        set TreeWriter::Branch {{
+        set Output::Branch {{
             Delphes/stableParticles Particle GenParticle
             EFlowMergerAllTracks/eflow {CANDIDATES} {CANDIDATES}
         }}

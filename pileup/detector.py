@@ -1,5 +1,7 @@
 """What models, baselines and evaluation need to know of a detector."""
 
+import numpy as np
+from numpy.typing import ArrayLike
 from pydantic import NonNegativeFloat, PositiveFloat
 
 from pileup.errors import PileupError
@@ -20,3 +22,12 @@ class Detector(Settings):
         if other != self:
             raise PileupError(f"Events of two detectors cannot be joined: ({self}) and ({other}). Use them apart.")
         return self
+
+
+def tracker_reach(track_eta: ArrayLike) -> float | None:
+    """The |η|, in tenths, where tracks fall below about half their usual density. None if they are too few."""
+    tenths = (10 * np.abs(track_eta)).astype(int)
+    if len(tenths) < 200:
+        return None
+    counts = np.bincount(tenths)
+    return float(np.flatnonzero(counts >= 0.45 * np.median(counts[tenths]))[-1] + 1) / 10

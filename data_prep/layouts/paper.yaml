@@ -8,6 +8,11 @@ particles:
   vertex: {branch: PF.IsRecoPU, codes: {0: LC, 1: OC, -1: unassociated}}
   truth: {branch: PF.IsPU, codes: {0: LC, 1: OC}}
   share: PF.HardEnergyFraction?
+  columns:  # from the leading vertex, in cm and ns
+    dz: {branch: "PF.VertexDZ?", tracks_only: true}
+    dz_error: {branch: "PF.VertexDZError?", tracks_only: true}
+    time: {branch: "PF.VertexDT?", tracks_only: true}
+    time_error: {branch: "PF.VertexDTError?", tracks_only: true}
 generated:
   pt: Particle.PT
   eta: Particle.Eta

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from pileup.detector import Detector
+from pileup.detector import Detector, tracker_reach
 from pileup.errors import PileupError
 from pileup.events import MIN_SCORED_PT, Array, Events, Vertex
 from pileup.execution.outputs import PathLike, atomic_file
@@ -16,6 +16,7 @@ from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.layout import LayoutLike
 
 _SAMPLED_CHUNKS = 8
+_REACH_TOLERANCE = 0.45  # CMS has some tracks up to |η| = 2.9
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Summary:
     graph: dict[str, object] | None
     suspicious: list[str]
     detector: Detector
+    tracker_reach: float | None  # the |η| up to which these events have tracks
 
     def __str__(self) -> str:
         rows = {
@@ -41,6 +43,8 @@ class Summary:
             "layout": self.layout,
             "events": f"{self.events}" + (f" (means from the first {self.sampled})" * (self.sampled < self.events)),
             "pileup": f"about {self.pileup:.0f} collisions, with a spread of {self.pileup_spread:.0f}, from OC tracks",
+            "tracker": f"taken as |eta| < {self.detector.tracker_eta}"
+            + (f"; tracks reach {self.tracker_reach}" if self.tracker_reach else ""),
             "truth": self.truth,
             "graph": ", ".join(f"{key}={value}" for key, value in (self.graph or {}).items()),
             "largest event": f"{self.largest_event} particles",
@@ -66,6 +70,10 @@ def _means(events: Events) -> dict[str, float]:
     return {name: float(values.sum() / len(events)) for name, values in counted.items() if values is not None}
 
 
+def _reach(events: Events) -> float | None:
+    return tracker_reach(events.eta[~events.neutral & (events.pt > 0)])
+
+
 def _suspicious(events: Events, source: EventSource) -> Iterator[str]:
     tracks = ~events.neutral
     if empty := np.count_nonzero(events.counts == 0):
@@ -76,6 +84,11 @@ def _suspicious(events: Events, source: EventSource) -> Iterator[str]:
         yield "No track belongs to a pileup vertex. Either there is no pileup, or those tracks were removed."
     if unassociated := np.count_nonzero(events.vertex == Vertex.UNASSOCIATED):
         yield f"{unassociated / tracks.sum():.1%} of the tracks belong to no vertex."
+    if (reach := _reach(events)) and abs(reach - events.detector.tracker_eta) > _REACH_TOLERANCE:
+        yield (
+            f"Tracks reach |eta| = {reach}, but models and baselines take the tracker to end at "
+            f"{events.detector.tracker_eta}. Put `detector: {{tracker_eta: {reach}}}` in a branch map."
+        )
     if unmeasured := np.count_nonzero(events.unmeasured):
         yield f"{unmeasured} particles have a NaN, infinite or impossible momentum. They get weight 0."
     if at_rest := np.count_nonzero(events.pt == 0) - unmeasured:
@@ -135,4 +148,5 @@ def inspect(
             graph=source.recipe,
             suspicious=list(_suspicious(events, source)),
             detector=events.detector,
+            tracker_reach=_reach(events),
         )

@@ -12,14 +12,17 @@ from pileup.execution.tasks import runner
 from pileup.settings import read_yaml
 from pileup.simulation.production import holds, produce
 from pileup.simulation.programs import installation
-from pileup.simulation.settings import Sample, SampleSet
+from pileup.simulation.settings import CARD_FILE, PROCESS_FILE, Sample, SampleSet
 
 
 def simulate(
     config: PathLike | None = None,
     *,
     out: PathLike,
-    process: str | None = None,
+    process: PathLike | None = None,
+    card: PathLike | None = None,
+    energy: float | None = None,
+    vertexing: str | None = None,
     pileup: int | str | None = None,
     events: int | None = None,
     seed: int | None = None,
@@ -36,10 +39,15 @@ def simulate(
     `config` is a YAML file or the name of a shipped one, such as "paper". `only` picks samples from it, and the other
     arguments override it. `pileup` is a number of collisions or a uniform range such as "10-200". `pool` is "train" or
     "test" for a cached pool of pileup collisions; by default a sample gets one of its own, which no other shares.
+    `process` is a name, a Pythia command file, or a Les Houches or HepMC file. `card` is the name of a Delphes card or
+    a file, and `energy` is in GeV. `vertexing` is "ideal", "realistic" or "timed".
     Work that an earlier call finished with the same settings is kept.
     """
     arguments = {
         "process": process,
+        "card": card,
+        "energy": energy,
+        "vertexing": vertexing,
         "pileup": pileup,
         "events": events,
         "seed": seed,
@@ -52,7 +60,7 @@ def simulate(
         samples = _configured_samples(config, Path(out), only, given)
     elif only:
         raise PileupError("--only picks samples from a config file, and none was given.")
-    elif missing := [f"--{name}" for name in ("process", "pileup", "events") if name not in given]:
+    elif missing := [f"--{name}" for name in ("process", "pileup") if name not in given]:
         raise PileupError(f"Give {' and '.join(missing)}, or a config file.")
     else:
         samples = {Path(out): Sample.parse(given, "simulate")}
@@ -69,8 +77,7 @@ def simulate(
         installation()  # fail before any worker starts
         with runner(workers, scheduler, all_cores=True) as where:
             for path, sample in pending.items():
-                produce(sample, path, where)
-                log.info("Wrote %d events to %s.", sample.events, path)
+                log.info("Wrote %d events to %s.", produce(sample, path, where), path)
     return list(samples)
 
 
@@ -86,7 +93,11 @@ def _configured_samples(
     for name in only or listed.samples:
         if name not in listed.samples:
             raise unknown_name("sample", name, listed.samples)
-        values = (listed.defaults or {}) | (listed.samples[name] or {}) | overrides
+        values = (listed.defaults or {}) | (listed.samples[name] or {})
+        for key, is_file in ("process", PROCESS_FILE), ("card", CARD_FILE):
+            if is_file.fullmatch(str(values.get(key))):
+                values[key] = Path(path).parent / values[key]
+        values |= overrides
         samples[folder / f"{name}.root"] = Sample.parse(values, f"{config}: {name}")
     first_with_stream: dict[str, Path] = {}
     for file, sample in samples.items():

@@ -17,12 +17,34 @@ def simulate(
         str | None,
         typer.Argument(help="A YAML list of samples, or a shipped one: paper, default_model, validation."),
     ] = None,
-    process: Annotated[str | None, typer.Option(help="gg, qq, zvv, gammajet or ttbar.")] = None,
+    process: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE",
+            help="gg, qq, qcd_flat, ttbar, zvv, zll, gammajet, haa, vbf, or a .cmnd, .lhe or .hepmc file.",
+        ),
+    ] = None,
+    card: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE",
+            help="A Delphes card: CMS_PileUp (default), CMS_Tuned, ATLAS_PileUp, ..., or a .tcl file.",
+        ),
+    ] = None,
+    energy: Annotated[
+        float | None, typer.Option(metavar="GEV", help="Collision energy. Default: the process file's, or 13000.")
+    ] = None,
+    vertexing: Annotated[
+        str | None,
+        typer.Option(
+            help="ideal, realistic (with dz) or timed (also with time). Default: ideal, but realistic for CMS_Tuned."
+        ),
+    ] = None,
     pileup: Annotated[
         str | None, typer.Option(metavar="N|LOW-HIGH", help="Pileup collisions per event, or a uniform range.")
     ] = None,
     poisson: Annotated[bool, typer.Option("--poisson", help="Take --pileup as the mean of a Poisson law.")] = False,
-    events: Annotated[int | None, typer.Option(help="How many events.")] = None,
+    events: Annotated[int | None, typer.Option(help="How many events. Default for a file of events: all.")] = None,
     seed: Annotated[int | None, typer.Option(help="Equal settings and seeds give equal events. Default 0.")] = None,
     pool: Annotated[
         str | None,
@@ -41,6 +63,9 @@ def simulate(
         config,
         out=out,
         process=process,
+        card=card,
+        energy=energy,
+        vertexing=vertexing,
         pileup=pileup,
         events=events,
         seed=seed,

@@ -14,6 +14,8 @@ from pileup.io.layout import NOTE, built_in
 from pileup.pdg import CODES, MASSES, Kind
 
 _GENERATOR_LEAVES = {"mass": ("Mass", "f4"), "electric_charge": ("Charge", "i4"), "pdg_id": ("PID", "i4")}
+_MEASURED_LEAVES = {"dz": "VertexDZ", "dz_error": "VertexDZError", "time": "VertexDT", "time_error": "VertexDTError"}
+_VERTEX_COUNT = "Vertex_size"
 _IS_RECO_PU = np.array([1, 0, 0, -1], np.int32)  # by Vertex
 _SHARE_STEPS = 1024  # finer than any calorimeter measures, and it compresses well
 
@@ -35,8 +37,13 @@ def join_samples(path: Path, parts: Sequence[Path], notes: dict[str, str]) -> No
 def _branch_map(events: Events) -> str:
     """The paper's layout, with the columns and the detector of `events`."""
     layout = built_in("paper").model_dump(exclude_none=True)
-    layout["particles"][0]["columns"] = {name: f"PF.column_{name}?" for name in events.columns}
+    columns = layout["particles"][0]["columns"]
+    columns |= {name: f"PF.{_leaf(name)}?" for name in events.columns}
     return json.dumps(layout | {"detector": events.detector.model_dump()})
+
+
+def _leaf(column: str) -> str:
+    return _MEASURED_LEAVES.get(column, f"column_{column}")
 
 
 def _write(path: Path, chunks: Iterable[Collections], notes: dict[str, str]) -> None:
@@ -56,7 +63,8 @@ def _read_collections(path: Path) -> Collections:
         for name, array in file["Delphes"].arrays(filter_name="*.*", how=dict).items():
             collection, _, leaf = name.partition(".")
             leaves.setdefault(collection, {})[leaf] = array
-    return {collection: ak.zip(columns) for collection, columns in leaves.items()}
+        count = file["Delphes"].arrays(filter_name=_VERTEX_COUNT, how=dict)
+    return {collection: ak.zip(columns) for collection, columns in leaves.items()} | count
 
 
 def _collections(events: Events) -> Collections:
@@ -72,7 +80,7 @@ def _collections(events: Events) -> Collections:
             IsRecoPU=_IS_RECO_PU[events.vertex],
             IsPU=(~truth.is_lc).astype(np.int32),
             HardEnergyFraction=np.round(truth.share * _SHARE_STEPS) / np.float32(_SHARE_STEPS),
-            **{f"column_{name}": values for name, values in events.columns.items()},
+            **{_leaf(name): values for name, values in events.columns.items()},
         )
     }
     if (generated := events.generated) is not None:
@@ -82,6 +90,8 @@ def _collections(events: Events) -> Collections:
             if name in generated.columns
         }
         collections["Particle"] = _jagged(generated, **leaves)
+    if "n_vertices" in events.info:
+        collections[_VERTEX_COUNT] = ak.Array(events.info["n_vertices"].astype(np.int32))
     return collections
 
 

@@ -13,7 +13,8 @@ from pileup.execution.cache import cache_folder
 from pileup.execution.outputs import atomic_file
 from pileup.execution.shards import Shard
 from pileup.simulation import programs
-from pileup.simulation.settings import Sample, derived_seed
+from pileup.simulation.processes import Process
+from pileup.simulation.settings import DEFAULT_ENERGY, Sample, derived_seed
 
 CACHED_SIZE = 40_000
 OWN_SIZES = (1_000, 20_000)  # the least and the most
@@ -26,6 +27,7 @@ class PoolPart:
 
     collisions: int
     seed: int
+    energy: float = DEFAULT_ENERGY
 
 
 @dataclass(frozen=True)
@@ -33,24 +35,27 @@ class Pool:
     path: Path
     size: int
     stream: str
+    energy: float
 
     @classmethod
-    def for_sample(cls, sample: Sample, work_folder: Path) -> Self:
+    def for_sample(cls, sample: Sample, process: Process, work_folder: Path) -> Self:
         """The cached pool that `sample` names, or else one of its own in `work_folder`."""
         if sample.pool == "own":
-            draws = sample.events * sum(sample.pileup) // 2
-            folder, stream, size = work_folder, sample.stream, min(max(draws, OWN_SIZES[0]), OWN_SIZES[1])
+            draws = process.events * sum(sample.pileup) // 2
+            folder, stream, size = work_folder, process.stream, min(max(draws, OWN_SIZES[0]), OWN_SIZES[1])
         else:
             folder, stream, size = cache_folder(), sample.pool, CACHED_SIZE
         size = sample.pool_size or size
+        if process.energy != DEFAULT_ENERGY:
+            stream += f"-{process.energy:g}GeV"
         recipe = programs.fingerprint("minimum_bias.cmnd", "pool.tcl")
-        return cls(folder / f"{stream}-{size}-{recipe}.pileup", size, stream)
+        return cls(folder / f"{stream}-{size}-{recipe}.pileup", size, stream, process.energy)
 
     def parts(self, work_folder: Path) -> list[Shard]:
         return [
             Shard(
                 work_folder / f"{self.path.stem}-{start}.root",
-                PoolPart(min(PART_SIZE, self.size - start), derived_seed("pool", self.stream, start)),
+                PoolPart(min(PART_SIZE, self.size - start), derived_seed("pool", self.stream, start), self.energy),
             )
             for start in range(0, self.size, PART_SIZE)
         ]
@@ -64,8 +69,10 @@ class Pool:
 
 def make_pool_part(part: PoolPart, out: Path) -> None:
     card = programs.recipe_text("pool.tcl")
+    commands = f"{programs.recipe_text('minimum_bias.cmnd')}\nBeams:eCM = {part.energy}"
     with TemporaryDirectory(prefix="pileup-") as folder:
-        output = programs.generate(Path(folder), card, "minimum_bias.cmnd", part.collisions, part.seed)
+        programs.generate(Path(folder), card, commands, part.collisions, part.seed)
+        output = Path(folder, programs.OUTPUT)
         with uproot.open(output) as file:
             attempts = file["Delphes"]["Event.Number"].array()
         # On Ctrl-C Delphes closes its file and reports success. The last attempt alone may have failed in Pythia.

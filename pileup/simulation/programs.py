@@ -11,6 +11,7 @@ from pileup.execution.shards import digest
 from pileup.simulation.settings import RECIPES
 
 CMS_CARD = "delphes_card_CMS_PileUp.tcl"
+OUTPUT = "delphes.root"
 # Delphes 3.5.1 reads past the end of an array for its faulty flags, which we ignore, and crashes if the heap ends
 # there. This makes glibc keep 256 MB of untouched address space above the heap.
 _SPARE_HEAP = {"MALLOC_TOP_PAD_": str(256 << 20)}
@@ -34,6 +35,14 @@ def recipe_text(*names: str) -> str:
     return "\n".join((RECIPES / name).read_text(encoding="utf-8") for name in names)
 
 
+def read_text(path: Path) -> str:
+    """A card or a command file. Their comments come in any encoding."""
+    try:
+        return path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise PileupError(f"{path}: {error.strerror}.") from None
+
+
 def fingerprint(*recipes: str) -> str:
     """Changes when one of the recipes, the installed card or Pythia's version does."""
     home = installation()
@@ -41,16 +50,34 @@ def fingerprint(*recipes: str) -> str:
     return digest(recipe_text("common.cmnd", *recipes), [path.read_bytes() for path in installed if path.exists()])
 
 
-def generate(folder: Path, card: str, process: str, events: int, seed: int) -> Path:
-    """Run the Pythia recipe `process` through the text of a Delphes card, inside `folder`, and return the output."""
+def generate(folder: Path, card: str, commands: str, events: int, seed: int) -> str:
+    """Run Pythia's `commands` through the text of a card, to OUTPUT in `folder`, and return what was printed."""
+    # "*/" ends a comment that the commands may have left open.
+    ours = f"*/\nMain:numberOfEvents = {events}\nRandom:setSeed = on\nRandom:seed = {seed}\n"
+    (folder / "pythia.cmnd").write_text(f"{recipe_text('common.cmnd')}\n{commands}\n{ours}", encoding="utf-8")
+    return run_card(folder, "DelphesPythia8", card, "pythia.cmnd", OUTPUT)
+
+
+def run_card(folder: Path, program: str, card: str, *arguments: str) -> str:
     (folder / "card.tcl").write_text(card, encoding="utf-8")
-    commands = f"{recipe_text('common.cmnd', process)}\nMain:numberOfEvents = {events}\nRandom:seed = {seed}\n"
-    (folder / "pythia.cmnd").write_text(commands, encoding="utf-8")
-    run(folder, "DelphesPythia8", "card.tcl", "pythia.cmnd", "delphes.root")
-    return folder / "delphes.root"
+    return run(folder, program, "card.tcl", *arguments)
 
 
-def run(folder: Path, program: str, *arguments: str) -> None:
+class ProgramError(PileupError):
+    """A program failed. `printed` is all that it said."""
+
+    printed = ""
+
+
+def complaints(printed: str) -> str:
+    """The last errors in what Pythia and Delphes printed, each with the line that follows it."""
+    found = re.findall(
+        r"^.*(?:ERROR|PYTHIA (?:Error|Abort)|\* Break \*).*(?:\n(?!\*\*| PYTHIA).+)?", printed, re.MULTILINE
+    )
+    return " ".join(" ".join(found[-3:]).split())
+
+
+def run(folder: Path, program: str, *arguments: str) -> str:
     environment = os.environ | _SPARE_HEAP
     pythia_data = installation() / "share/Pythia8/xmldoc"
     if pythia_data.is_dir():  # conda sets this only in an activated environment
@@ -66,6 +93,8 @@ def run(folder: Path, program: str, *arguments: str) -> None:
         errors="replace",
     )
     if result.returncode:
-        lines = [line.strip() for line in result.stdout.splitlines() if line.strip()]
-        complaints = [line for line in lines if re.search(r"ERROR|PYTHIA (Error|Abort)|\* Break \*", line)]
-        raise PileupError(f"{program} failed with status {result.returncode}: {' '.join((complaints or lines)[-3:])}")
+        cause = complaints(result.stdout) or " ".join(result.stdout.split()[-40:])
+        error = ProgramError(f"{program} failed with status {result.returncode}: {cause}")
+        error.printed = result.stdout
+        raise error
+    return result.stdout

@@ -22,3 +22,9 @@ def test_the_command_notes_odd_events_and_draws_one(tmp_path):
     shown = CliRunner().invoke(app, ["inspect", str(path), "--picture", str(tmp_path / "event.png")]).output
     assert "1 of 4 events are empty" in shown and "1 of 4 events have no LC track" in shown and "k=16" in shown
     assert (tmp_path / "event.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_tracker_that_reaches_further_than_stated_is_noted(shared):
+    summary = pileup.inspect(shared / "data/traps/phase2-card_filtered-particles.root")
+    assert summary.tracker_reach == 4 and "tracks reach 4.0" in str(summary)
+    assert any("tracker_eta: 4.0" in note for note in summary.suspicious)

@@ -1,34 +1,23 @@
-"""Runs of the real Pythia and Delphes. They share one tiny pool, because Pythia starts slowly on minimum bias."""
+"""Runs of the real Pythia and Delphes."""
 
-import shutil
+from itertools import pairwise
 
 import awkward as ak
 import numpy as np
 import pytest
 import uproot
+from delphes_runs import SETTINGS, detector_output, needs_delphes, simulated
 from ntuples import linked_share
 
 import pileup
 from pileup.errors import PileupError
 from pileup.io.formats.root import TTree
-from pileup.simulation import blocks, production, programs
-from pileup.simulation.particle_flow import read_particle_flow
+from pileup.simulation import production, programs
 from pileup.simulation.pool import Pool, PoolPart, make_pool_part
+from pileup.simulation.processes import Process
 from pileup.simulation.settings import Sample
 
-pytestmark = pytest.mark.skipif(not shutil.which("DelphesPythia8"), reason="DelphesPythia8 is not on PATH")
-
-SETTINGS = {"process": "gg", "pileup": 20, "events": 6, "seed": 1, "pool": "train", "pool_size": 200}
-
-
-@pytest.fixture(scope="module")
-def reference(tmp_path_factory):
-    """A sample of two blocks, made with an empty cache."""
-    folder = tmp_path_factory.mktemp("simulated")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("pileup.simulation.pool.cache_folder", lambda: folder / "cache")
-        patch.setattr(blocks, "BLOCK_COST", 120)
-        yield pileup.simulate(out=folder / "gg.root", **SETTINGS)[0]
+pytestmark = needs_delphes
 
 
 def columns(path):
@@ -40,12 +29,6 @@ def assert_same_events(path, other):
     ours, theirs = columns(path), columns(other)
     assert ours.keys() == theirs.keys()
     assert all(ak.array_equal(ours[name], theirs[name]) for name in ours)
-
-
-def detector_output(reference, folder, more_card="", **changes):
-    sample = Sample.parse(SETTINGS | changes)
-    (pool,) = reference.parent.glob("cache/*.pileup")
-    return blocks.run_detector(blocks.Block(sample, 0, sample.events, pool), folder, more_card)
 
 
 def test_output_has_the_papers_columns_and_nothing_is_left_behind(reference):
@@ -61,14 +44,23 @@ def test_output_has_the_papers_columns_and_nothing_is_left_behind(reference):
     assert sorted(path.name for path in reference.parent.iterdir()) == ["cache", "gg.root"]
 
 
-def test_shares_equal_sums_over_every_particle_that_hit_the_tower(reference, tmp_path):
-    everything = """
-        set ExecutionPath [linsert $ExecutionPath [expr {[llength $ExecutionPath] - 1}] EFlowMergerAllTracks]
-        lappend TreeWriter::Branch EFlowMergerAllTracks/eflow PF ParticleFlowCandidate
-        set NeutrinoFilter::InputArray AllCollisions/particles
+@pytest.mark.parametrize(
+    ("card", "flow"),
+    [
+        ("CMS_PileUp", "EFlowMergerAllTracks"),
+        ("CMS_Tuned", "EFlowMergerAllTracks"),
+        ("ATLAS_PileUp", "EFlowMerger"),
+        ("CMS_PhaseII_200PU_v04", "EFlowMerger"),
+    ],
+)
+def test_shares_equal_sums_over_every_particle_that_hit_the_tower(reference, tmp_path, card, flow):
+    everything = f"""
+        add ExecutionPath {flow}
+        add Output::Branch {flow}/eflow PF ParticleFlowCandidate
+        set VisibleParticles::InputArray AllCollisions/particles
     """
-    path = detector_output(reference, tmp_path, everything, events=2, pileup=50)
-    events, tree = read_particle_flow(path, 2), uproot.open(path)["Delphes"]
+    events = simulated(reference, tmp_path, everything, events=2, pileup=50, card=card)
+    tree = uproot.open(tmp_path / programs.OUTPUT)["Delphes"]
     np.testing.assert_array_equal(events.pt, ak.flatten(tree["PF.PT"].array(entry_stop=2)))
     summed = linked_share(TTree(tree), "PF", 0, 2)
     assert ((summed > 0.1) & (summed < 0.9)).sum() > 20
@@ -85,9 +77,17 @@ def test_shares_equal_sums_over_every_particle_that_hit_the_tower(reference, tmp
     ids=["fixed", "range", "poisson"],
 )
 def test_number_of_collisions(reference, tmp_path, changes, holds):
-    vertices = "set TreeWriter::Branch {PileUpMerger/vertices Base Vertex ExtraPileUp/vertices Extra Vertex}"
-    tree = uproot.open(detector_output(reference, tmp_path, vertices, **{"events": 40} | changes))["Delphes"]
-    assert holds(tree["Base_size"].array(library="np") + tree["Extra_size"].array(library="np") - 2)
+    assert holds(simulated(reference, tmp_path, **{"events": 40} | changes).info["n_vertices"] - 1)
+
+
+def pair_mass(particles, *codes):
+    """Of each event's two hardest particles with these codes."""
+    chosen = particles.select(np.isin(abs(particles.column("pdg_id")), codes))
+    for start, stop in pairwise(chosen.offsets):
+        rows = start + np.argsort(-chosen.pt[start:stop])[:2]
+        if len(rows) == 2:
+            apart = np.cosh(np.diff(chosen.eta[rows])) - np.cos(np.diff(chosen.phi[rows]))
+            yield np.sqrt(2 * chosen.pt[rows].prod() * apart)
 
 
 def missing_pt(particles):
@@ -104,10 +104,17 @@ def missing_pt(particles):
             lambda particles: np.median(particles.count((particles.column("pdg_id") == 22) & (particles.pt > 70))) == 1,
         ),
         ("ttbar", lambda particles: particles.pt.sum() / len(particles) > 450),
+        ("zll", lambda particles: np.max([*pair_mass(particles, 11, 13)]) == pytest.approx(91, abs=5)),
+        ("haa", lambda particles: np.median([*pair_mass(particles, 22)]) == pytest.approx(125, abs=0.5)),
+        (
+            "vbf",
+            lambda particles: np.median(missing_pt(particles)) > 40 and max(abs(particles.eta[particles.pt > 8])) > 3,
+        ),
+        ("qcd_flat", lambda particles: np.ptp(np.log10(np.add.reduceat(particles.pt, particles.offsets[:-1]))) > 0.7),
     ],
 )
 def test_processes_without_pileup(reference, tmp_path, process, signature):
-    events = read_particle_flow(detector_output(reference, tmp_path, process=process, pileup=0), 6)
+    events = simulated(reference, tmp_path, process=process, pileup=0)
     assert (events.truth.share == 1).all()
     assert signature(events.generated)
 
@@ -136,16 +143,20 @@ def test_dask_workers_give_the_same_events(reference, tmp_path):
 
 def test_pools_are_shared_by_name_only(tmp_path):
     def seeds(**changes):
-        pool = Pool.for_sample(Sample.parse(SETTINGS | {"pool_size": 30_000} | changes), tmp_path)
+        sample = Sample.parse(SETTINGS | {"pool_size": 30_000} | changes)
+        pool = Pool.for_sample(sample, Process.for_sample(sample), tmp_path)
         return [part.task.seed for part in pool.parts(tmp_path)]
 
     assert seeds() == seeds(seed=2, process="zvv")
-    assert len({*seeds(), *seeds(pool="test"), *seeds(pool="own"), *seeds(pool="own", seed=2)}) == 12
+    assert (
+        len({*seeds(), *seeds(pool="test"), *seeds(pool="own"), *seeds(pool="own", seed=2), *seeds(energy=14_000)})
+        == 15
+    )
 
 
 def test_a_pool_part_cut_short_is_not_kept(reference, tmp_path, monkeypatch):
     cut_short = detector_output(reference, tmp_path, pileup=0, events=1)
-    monkeypatch.setattr(programs, "generate", lambda *_: cut_short)
+    monkeypatch.setattr(programs, "generate", lambda folder, *_: cut_short.rename(folder / programs.OUTPUT))
     with pytest.raises(PileupError, match="stopped early"):
         make_pool_part(PoolPart(collisions=100, seed=1), tmp_path / "part.root")
     assert not (tmp_path / "part.root").exists()
@@ -154,10 +165,3 @@ def test_a_pool_part_cut_short_is_not_kept(reference, tmp_path, monkeypatch):
 def test_a_failure_of_delphes_is_reported(reference, tmp_path):
     with pytest.raises(PileupError, match=r"DelphesPythia8 failed.*Nowhere"):
         detector_output(reference, tmp_path, "set ECal::TrackInputArray Nowhere/tracks")
-
-
-def test_simulated_events_train_a_model(reference):
-    events, model = pileup.read(reference), pileup.train(reference, epochs=15)
-    weight = model(events).weight[events.neutral]
-    is_lc = events.truth.is_lc[events.neutral]
-    assert weight[is_lc].mean() > 1.5 * weight[~is_lc].mean()

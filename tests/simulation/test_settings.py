@@ -20,6 +20,12 @@ def test_pileup_is_a_level_or_a_range(written, meant):
     [
         ({"process": "ttbr"}, "Did you mean 'ttbar'"),
         ({"process": "../minimum_bias"}, "Unknown process"),
+        ({"process": "absent.lhe"}, "absent.lhe: no such file"),
+        ({"card": "absent.tcl"}, "absent.tcl: no such file"),
+        ({"card": "CMS; set x 1"}, "name of a card"),
+        ({"energy": 13.6}, "energy: .*GeV"),
+        ({"energy": "13000\nRandom:seed = 1"}, "energy"),
+        ({"vertexing": "real"}, "'realistic'"),
         ({"pileup": -1}, "from 0 to 500"),
         ({"pileup": 501}, "from 0 to 500"),
         ({"pileup": "50-10"}, "range such as"),
@@ -36,7 +42,21 @@ def test_bad_settings_are_named(changes, message):
 
 def test_samples_that_differ_draw_other_random_numbers_even_at_equal_seeds():
     changes = [{}, {"seed": 1}, {"pileup": 30}, {"process": "qq"}, {"poisson": True}, {"pool": "test"}]
+    changes += [{"card": "ATLAS_PileUp"}, {"energy": 14_000}, {"vertexing": "timed"}]
     assert len({sample(**change).stream for change in changes}) == len(changes)
+
+
+def test_the_default_detector_keeps_the_random_numbers_of_earlier_releases():
+    assert sample().stream == sample(card="CMS_PileUp", energy=13_000, vertexing="ideal").stream == "0cf9dfe4dfc0"
+
+
+def test_a_file_counts_by_its_content_and_is_found_beside_its_config(tmp_path):
+    for name, text in ("a", "Top:all = on"), ("b", "Top:all = on"), ("c", "HardQCD:all = on"):
+        (tmp_path / f"{name}.cmnd").write_text(text)
+    a, b, c = (sample(process=tmp_path / f"{name}.cmnd").stream for name in "abc")
+    assert a == b != c
+    (config := tmp_path / "samples.yaml").write_text("samples: {one: {process: c.cmnd, pileup: 10, events: 5}}")
+    assert [each.stream for each in _configured_samples(config, tmp_path, (), {}).values()] == [c]
 
 
 def test_shipped_configs_keep_training_and_test_apart(tmp_path):
