@@ -10,7 +10,7 @@ from pileup.events import Events, Vertex
 from pileup.settings import Settings
 
 _MIN_PARTICLES = 300  # fewer say little about a sample
-_TOLERANCE = 1.3
+_TOLERANCE, _REACH_TOLERANCE = 1.3, 0.25
 _QUANTITIES = {
     "neutrals_per_track": "number of central neutrals per track",
     "neutral_pt": "median pT of central neutrals (GeV)",
@@ -54,6 +54,8 @@ class Profile(Settings):
     def cautions(self, events: Events, detector: Detector) -> list[str]:
         """The profile counts pileup by the tracks of `detector`."""
         found = []
+        if abs((reach := events.detector.tracker_eta) - detector.tracker_eta) > _REACH_TOLERANCE:
+            found.append(f"The tracker reaches |η| = {reach:g}; the model was trained for {detector.tracker_eta:g}.")
         levels = events.pileup_level()[events.counts > 0]
         low, high = np.multiply(self.pileup, detector.tracks_per_collision / events.detector.tracks_per_collision)
         if len(levels) and np.mean((levels < low / _TOLERANCE - 1) | (levels > high * _TOLERANCE + 1)) > 0.2:

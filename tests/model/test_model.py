@@ -58,6 +58,7 @@ def test_a_missing_column_is_named(saved):
 def test_unfamiliar_events_draw_a_caution(saved):
     familiar = toy_events(20, seed=1)
     assert saved[0].cautions(familiar) == []
+    assert "reaches |η| = 4" in saved[0].cautions(replace(familiar, detector=pileup.Detector(tracker_eta=4)))[0]
     assert "pileup level" in saved[0].cautions(toy_events(5, pileup=60))[0]
     assert any("median pT" in line for line in saved[0].cautions(replace(familiar, pt=familiar.pt * 1000)))
 
