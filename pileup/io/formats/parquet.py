@@ -20,7 +20,7 @@ def pyarrow_parquet() -> Any:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise PileupError("Parquet needs pyarrow. Install it with `pip install 'pileup[parquet]'`.") from None
+        raise PileupError("Parquet needs pyarrow. Install it with `pip install pyarrow`.") from None
     return pyarrow.parquet
 
 
