@@ -97,10 +97,10 @@ def with_times(events, path, seed):
 @pytest.mark.parametrize("name", ["pileupnet", "sage"])
 def test_a_branch_map_alone_adds_an_input_column(name, tmp_path):
     text = (Path(pileup.__file__).parents[1] / "data_prep/layouts/paper.yaml").read_text()
-    (layout := tmp_path / "map.yaml").write_text(text.replace("particles:\n", "particles:\n  columns: {time: PF.T}\n"))
+    (layout := tmp_path / "map.yaml").write_text(text.replace("  columns:\n", "  columns:\n    tof: PF.T\n"))
     source, test = (with_times(toy_events(60, 3, seed), tmp_path / f"{seed}.root", seed) for seed in (0, 1))
     converted = pileup.convert(source, tmp_path / "source.h5", layout=layout)
-    assert pileup.read(converted).columns["time"].mean() > 1000
+    assert pileup.read(converted).columns["tof"].mean() > 1000
 
     pileup.train(
         converted, out=tmp_path / "run", model=name, epochs=3, network=ONE_STAGE if name == "pileupnet" else {}
@@ -109,11 +109,11 @@ def test_a_branch_map_alone_adds_an_input_column(name, tmp_path):
     scored = events.central & events.neutral
     assert np.mean((model(events).score > 0.5)[scored] == events.truth.is_lc[scored]) > 0.95
     untimed = pileup.read(test)
-    assert "column time" in model.cautions(untimed)[0]
+    assert "column tof" in model.cautions(untimed)[0]
     assert model(untimed).score[scored].mean() == pytest.approx(0.3, abs=0.1)  # the share of LC among them
 
     pileup.export(model, path := tmp_path / "model.onnx")
-    assert [each.name for each in onnx.load(path).graph.input] == [*INPUTS, "time"]
+    assert [each.name for each in onnx.load(path).graph.input] == [*INPUTS, "tof"]
     np.testing.assert_allclose(OnnxWeighter(path)(events[:3]), model(events[:3]), atol=1e-4)
 
 

@@ -36,7 +36,7 @@ def interrupt(tmp_path, monkeypatch, caplog):
 
 
 @pytest.mark.parametrize(
-    ("edit", "resumes"), [("# a remark\nparticles:", True), ("particles:\n  columns: {m: PF.Mass}", False)]
+    ("edit", "resumes"), [("# a remark\nparticles:", True), ("particles:\n  stored_weight: PF.Mass", False)]
 )
 def test_an_edited_branch_map_starts_afresh(edit, resumes, interrupt, caplog):
     text = (Path(__file__).parents[2] / "data_prep/layouts/paper.yaml").read_text()
