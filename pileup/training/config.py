@@ -120,7 +120,7 @@ def _method_sections() -> dict[str, type[Settings]]:
 
 
 def presets_of(method: str) -> list[Preset]:
-    """ "a+b" combines two."""
+    """A name such as a+b combines two."""
     return [_presets()[name] for name in method.split("+")]
 
 

@@ -97,7 +97,7 @@ def with_times(events, path, seed):
 @pytest.mark.parametrize("name", ["pileupnet", "sage"])
 def test_a_branch_map_alone_adds_an_input_column(name, tmp_path):
     text = (Path(pileup.__file__).parents[1] / "data_prep/layouts/paper.yaml").read_text()
-    (layout := tmp_path / "map.yaml").write_text(text.replace("  columns:\n", "  columns:\n    tof: PF.T\n"))
+    (layout := tmp_path / "map.yaml").write_text(text.replace("    dz:", "    tof: PF.T\n    dz:"))
     source, test = (with_times(toy_events(60, 3, seed), tmp_path / f"{seed}.root", seed) for seed in (0, 1))
     converted = pileup.convert(source, tmp_path / "source.h5", layout=layout)
     assert pileup.read(converted).columns["tof"].mean() > 1000
