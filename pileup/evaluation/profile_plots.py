@@ -105,16 +105,19 @@ def gains(metrics: Metrics, reference: str, title: str) -> Canvas | None:
     canvas = Canvas([each.handle for each in rows], title, columns=len(shown), wide=True)
     values = np.array([_values([dig(each.row, *path) for each in rows], "value", "error") for path in shown.values()])
     limits = _limits(values[:, 0].ravel(), values[:, 1].ravel(), 1, np.inf)
+    turn = 90 * (len(rows) > 6)  # side by side, more labels would overlap
     for ax, name, (y, error) in zip(canvas.panels, shown, values, strict=True):
         for x, each in enumerate(rows):
             style = each.style | {"markersize": 7}
             _draw_points(ax, np.array([x]), y[[x]], error[[x]], np.inf, style, 0)
             if np.isfinite(y[x]):
                 place = x, np.clip(y[x] + np.nan_to_num(error[x]), *limits)
-                ax.annotate(f"{y[x]:.2f}", place, (0, 4), textcoords="offset points", ha="center", size=8)
+                ax.annotate(
+                    f"{y[x]:.2f}", place, (0, 4), textcoords="offset points", ha="center", size=8, rotation=turn
+                )
         if np.isnan(y).all():
             ax.text(0.5, 0.1, "too few jets", transform=ax.transAxes, ha="center", color="#555555")
         ax.axhline(1, color="#bbbbbb", linewidth=0.8, zorder=1)
-        ax.set(xlim=(-0.7, len(rows) - 0.3), xticks=[], ylim=(limits[0], 1.08 * limits[1]))
+        ax.set(xlim=(-0.7, len(rows) - 0.3), xticks=[], ylim=(limits[0], 1.12 * limits[1]))
         canvas.label(ax, name, "Tuned PUPPI's resolution / row's" * (ax is canvas.panels[0]))
     return canvas

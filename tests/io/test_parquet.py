@@ -62,6 +62,6 @@ def test_bad_use_gets_one_message_and_no_output(tmp_path, monkeypatch):
         pileup.convert(path, tmp_path / "out.parquet")
     monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     for inputs in path, TOYS:
-        with pytest.raises(pileup.PileupError, match=r"pileup\[parquet\]"):
+        with pytest.raises(pileup.PileupError, match="pip install pyarrow"):
             pileup.apply("chs", inputs, tmp_path / "out.parquet")
     assert {each.name for each in tmp_path.iterdir()} == {"a.parquet", "cut.parquet"}
