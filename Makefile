@@ -4,7 +4,7 @@ SAMPLES ?= $(PILEUP_SHARED)/data
 BIN := .venv/bin
 END_TO_END ?= tests/test_*.py tests/api tests/execution tests/io
 
-.PHONY: demo test test-oldest lint benchmarks
+.PHONY: demo test test-oldest lint benchmarks default-model
 
 demo: .venv/installed
 	$(BIN)/pileup demo --out demo --overwrite
@@ -24,6 +24,11 @@ lint: .venv/installed
 
 benchmarks: .venv/installed
 	$(BIN)/python benchmarks/run.py $(SAMPLES) --out docs/benchmarks.md
+
+# RECORDED is the MiniAOD file that models/default/README.md names. An interrupted run resumes.
+default-model: .venv/installed
+	$(BIN)/pileup simulate default_model --out samples
+	$(BIN)/pileup train configs/train/default_model.yaml --target $(RECORDED) --out models/default --overwrite
 
 # torch goes first, at the tested release, so that nothing else picks another build.
 .venv/installed: setup.cfg pyproject.toml

@@ -25,9 +25,7 @@ def main(folder: str) -> None:
         plain = {level: pileup.train(events[:EVENTS], seed=seed) for level, events in samples.items()}
         for source, target in (10, 140), (140, 10), (10, 10), (140, 140):
             erm, unlabelled = plain[source], samples[target][:EVENTS].without_truth()
-            corrected = erm.calibration.matched_to(
-                erm.calibration.estimate(unlabelled), unlabelled, erm.log_odds(unlabelled)
-            )
+            corrected = erm.calibration.matched_to(erm.census(unlabelled), unlabelled, erm.log_odds(unlabelled))
             models = {
                 "ERM": erm,
                 "ERM, proportions corrected": replace(erm, calibration=corrected),

@@ -250,8 +250,28 @@ def _join(parts: list[Any]) -> Any:
     return np.concatenate(parts, dtype=common_type(*parts), casting="unsafe")
 
 
-class Weights(NamedTuple):
-    """Two float32 values for every particle of some events, in their order."""
-
+class _Pair(NamedTuple):
     score: Array  # the classifier's output, LC above 0.5
     weight: Array  # the expected LC share of the particle's energy
+
+
+class Weights(_Pair):
+    """Three float32 values for every particle of some events, in their order. It unpacks as `score, weight`."""
+
+    NAMES = "score", "weight", "factor"
+    factor: Array  # what brings the particle's momentum closest to the generator's; by default the weight
+
+    def __new__(cls, score: Array, weight: Array, factor: Array | None = None) -> Self:
+        new = super().__new__(cls, score, weight)
+        new.factor = weight if factor is None else factor
+        return new
+
+    def _replace(self, /, **changes: Array) -> Self:  # type: ignore[override]
+        own = {} if self.factor is self.weight else {"factor": self.factor}
+        return type(self)(**self._asdict() | own | changes)
+
+    def named(self) -> dict[str, Array]:
+        return {name: getattr(self, name) for name in self.NAMES}
+
+    def map(self, change: Callable[[Array], Array]) -> Self:
+        return type(self)(*map(change, self), None if self.factor is self.weight else change(self.factor))

@@ -7,6 +7,7 @@ from uuid import uuid4
 
 import numpy as np
 
+from pileup.errors import PileupError
 from pileup.events import Array, Events, Weights
 
 WeightFunction = Callable[[Events], Weights]
@@ -22,6 +23,8 @@ class Provenance(TypedDict, total=False):
     seed: int
     epochs: int
     used_target_truth: list[str]
+    init: str
+    learned_from: list[str]
     source: list[str]
     target: list[str]
     source_summary: dict[str, Any]
@@ -37,6 +40,14 @@ class Weighter(ABC):
 
     @abstractmethod
     def __call__(self, events: Events, /) -> Weights: ...
+
+    def checked(self, events: Events, label: str = "the model") -> Weights:
+        """The answer as arrays, whatever a user's code returned, and 0 for particles without a momentum."""
+        answer = self(events)
+        answer = (answer if isinstance(answer, Weights) else Weights(*answer)).map(np.asarray)
+        if not all(each.shape == events.pt.shape and np.isfinite(each).all() for each in answer.named().values()):
+            raise PileupError(f"{label} did not give every particle a finite score and weight. Check the model.")
+        return answer.map(lambda each: np.where(events.unmeasured, 0, each)) if events.unmeasured.any() else answer
 
     @property
     def fingerprint(self) -> str:

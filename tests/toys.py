@@ -1,8 +1,10 @@
 """Small made-up events for tests."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from pileup.events import Events, Kind, Truth, Vertex, offsets_from
+from pileup.events import Events, Kind, Particles, Truth, Vertex, offsets_from
 
 
 def toy_events(n_events=8, pileup=10, seed=0):
@@ -25,3 +27,15 @@ def toy_events(n_events=8, pileup=10, seed=0):
     return Events(
         offsets_from(counts), pt, eta, phi, charge, vertex, kind.astype(np.int8), truth=Truth(share > 0, share)
     )
+
+
+def with_generator(events, response=1.0):
+    """The LC particles as generator particles, of which the detector has measured `response` times the pT."""
+    generated = Particles(events.offsets, events.pt / np.float32(response), events.eta, events.phi)
+    return replace(events, generated=generated.select(events.truth.is_lc))
+
+
+def quiet_events(n_events=30, pileup=2, seed=2):
+    """As a zero-bias trigger takes them."""
+    events = toy_events(n_events, pileup, seed)
+    return events.select(events.pt < np.where(events.truth.is_lc, 1, 10))

@@ -1,6 +1,7 @@
 # What release 0.1.0 had in its code and left out of its files. Migration fills it in, so never change it.
 blueprint:
   detector: {tracker_eta: 2.5, field: 3.8, calorimeter_radius: 1.29, calorimeter_half_length: 3, tracks_per_collision: 8.7}
+  follows_detector: false
   inputs: {}
   heads:
     score: {logit: class, answers: &inferred {vertex: [neutral, unassociated]}, link: sigmoid, protected: false}
@@ -16,6 +17,10 @@ blueprint:
     rms_factors: [1, 1.2, 0.95]
     min_weight: 0.01
     protected_pt: [20, 200]
+
+# The training settings whose defaults have changed since.
+settings: {min_weight: 0, optimiser: {kind: adam}, protection: {forward_gain: 25}}
+pileupnet_settings: {optimiser: {rate: 0.005}, network: {widths: [16, 64, 32], dropout: 0}}
 
 # The keys of config.yaml, in the order in which they entered a checkpoint's name.
 config_keys: [
@@ -94,7 +99,7 @@ pileupnet:
       hears:
         jet_tracks: {senders: {vertex: [lc], min_pt: 1}, k: 12, features: impact, width: half_wide, deep: true}
         impacts:
-          {senders: {vertex: [lc, oc], min_pt: 0.7}, k: 5, at_calorimeter: true, features: impact, width: half_wide, deep: true}
+          {senders: {vertex: [lc, oc], min_pt: 0.7}, k: 5, landing: senders, features: impact, width: half_wide, deep: true}
         oc_tracks: {senders: {vertex: [oc], min_pt: 1.5}, k: 6, features: track, width: light, deep: true}
       widths: [wide, wide]
     fourth:
@@ -105,4 +110,5 @@ pileupnet:
       widths: [wide]
       project: embedding
       adds_to: second
+  gain: null
   balance: true

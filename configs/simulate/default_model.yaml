@@ -1,16 +1,39 @@
-# The events that the default model is trained on.
+# The simulated events that the default model is trained on. Jets come mostly from the flat spectrum and from top
+# pairs, so that the model leans on no one range of pT.
 defaults:
   pool: train
-  pileup: 5-210
+  pool_size: 100000
+  pileup: 0-210
+  seed: 101
 
 samples:
-  train_gg_PU140: {process: gg, pileup: 140, events: 2000, seed: 101}
-  train_gg_mixed: {process: gg, events: 3000, seed: 102}
-  train_ttbar_mixed: {process: ttbar, events: 1500, seed: 103}
-  train_zvv_mixed: {process: zvv, events: 1000, seed: 104}
-  train_gammajet_mixed: {process: gammajet, events: 1000, seed: 105}
-  train_qq_mixed: {process: qq, events: 1000, seed: 106}
-  train_gg_PU10: {process: gg, pileup: 10, events: 1000, seed: 107}
-  # Pools of their own, so that the network cannot learn the rare hard pileup collisions by heart.
-  train_gg_busy_a: {process: gg, pileup: 100-200, events: 4000, seed: 108, pool: own, pool_size: 50000}
-  train_gg_busy_b: {process: gg, pileup: 100-200, events: 4000, seed: 109, pool: own, pool_size: 50000}
+  train_cms_qcd_busy: {process: qcd_flat, pileup: 110-210, events: 4000}
+  train_cms_ttbar_busy: {process: ttbar, pileup: 110-210, events: 3500}
+  train_cms_qcd: {process: qcd_flat, events: 4000}
+  train_cms_ttbar: {process: ttbar, events: 2500}
+  train_cms_zvv: {process: zvv, events: 1500}
+  train_cms_gg: {process: gg, events: 1500}
+  train_cms_vbf: {process: vbf, events: 1200}
+  train_cms_gammajet: {process: gammajet, events: 600}
+  train_cms_zll: {process: zll, events: 600}
+  train_cms_haa: {process: haa, events: 400}
+  train_cms_qq: {process: qq, events: 400}
+  train_cms_qcd_quiet: {process: qcd_flat, pileup: 0-30, events: 1500}
+  train_cms_qcd_realistic: {process: qcd_flat, vertexing: realistic, events: 900}
+  train_cms_ttbar_timed: {process: ttbar, vertexing: timed, events: 900}
+
+  train_tuned_qcd: {card: CMS_Tuned, process: qcd_flat, events: 1500}
+  train_tuned_ttbar: {card: CMS_Tuned, process: ttbar, events: 1200}
+  train_tuned_vbf: {card: CMS_Tuned, process: vbf, pileup: 0-120, events: 600}
+  train_tuned_qcd_quiet: {card: CMS_Tuned, process: qcd_flat, pileup: 0-50, events: 1200}
+  train_tuned_zll_quiet: {card: CMS_Tuned, process: zll, pileup: 0-50, events: 800}
+
+  train_atlas_qcd: {card: ATLAS_PileUp, process: qcd_flat, events: 1500}
+  train_atlas_ttbar: {card: ATLAS_PileUp, process: ttbar, vertexing: realistic, events: 1200}
+  train_atlas_vbf: {card: ATLAS_PileUp, process: vbf, events: 500}
+  train_atlas_zvv_quiet: {card: ATLAS_PileUp, process: zvv, pileup: 0-50, vertexing: realistic, events: 800}
+
+  train_phase2_qcd: {card: CMS_PhaseII_200PU_v04, process: qcd_flat, vertexing: timed, events: 1100}
+  train_phase2_ttbar: {card: CMS_PhaseII_200PU_v04, process: ttbar, events: 1000}
+  train_phase2_vbf: {card: CMS_PhaseII_200PU_v04, process: vbf, vertexing: realistic, events: 500}
+  train_phase2_qcd_quiet: {card: CMS_PhaseII_200PU_v04, process: qcd_flat, pileup: 0-50, vertexing: realistic, events: 700}

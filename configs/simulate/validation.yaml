@@ -2,15 +2,9 @@
 # The test samples share no collision, hard or pileup, with any training or validation sample.
 defaults:
   pool: test
+  events: 2000
 
 samples:
-  val_gg_PU140: {process: gg, pileup: 140, events: 2000, seed: 201, pool: train}
-  test_gg_PU140: {process: gg, pileup: 140, events: 2000, seed: 301}
-  test_zvv_PU140: {process: zvv, pileup: 140, events: 2000, seed: 302}
-  test_ttbar_PU200: {process: ttbar, pileup: 200, events: 2000, seed: 303}
-  test_gg_PU10: {process: gg, pileup: 10, events: 1000, seed: 304}
-  test_gg_PU30: {process: gg, pileup: 30, events: 1000, seed: 305}
-  test_gg_PU50: {process: gg, pileup: 50, events: 1000, seed: 306}
-  test_gg_PU100: {process: gg, pileup: 100, events: 1000, seed: 307}
-  test_gg_PU200: {process: gg, pileup: 200, events: 1000, seed: 308}
-  test_gammajet_PU140: {process: gammajet, pileup: 140, events: 500, seed: 309}
+  val_gg_PU140: {process: gg, pileup: 140, seed: 201, pool: train, pool_size: 100000}
+  val_zvv_PU140: {process: zvv, pileup: 140, seed: 202, pool: train, pool_size: 100000}
+  val_ttbar_PU200: {process: ttbar, pileup: 200, events: 1200, seed: 203, pool: train, pool_size: 100000}

@@ -1,11 +1,13 @@
-# The pretrained model. From the repository's root:
-#   pileup simulate default_model --out samples
-#   pileup train configs/train/default_model.yaml --out models/default --overwrite
+# The pretrained model. `make default-model RECORDED=FILE` simulates its events and trains it.
 source: samples/train_*.root
-model: pileupnet
-epochs: 16
+target_entries: "0:1250" # of the recorded events, which are the target; the others are for testing
+method: overlay
+overlay: {steps: 0.08}
+correct_priors: false
+inputs: {dz: null, dz_error: null, time: null, time_error: null}
+epochs: 10
 batch_events: 8
 validation: 0.02
-redraw_period: 8
-memory_gb: 32 # holds all events at once, so that every batch mixes processes and pileup levels
-track_errors: {events: 0.2, misassigned: 0.1, lost: 0.1}
+redraw_period: 1
+memory_gb: 16 # holds all events at once, so that successive batches mix detectors, processes and pileup levels
+track_errors: {events: 0.1, misassigned: 0.05, lost: 0.1}

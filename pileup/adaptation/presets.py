@@ -10,6 +10,7 @@ from pileup.adaptation.eerm import EERM, EERMSettings
 from pileup.adaptation.kmm import KernelMeanMatching, KMMSettings
 from pileup.adaptation.mixup import Mixup, MixupSettings
 from pileup.adaptation.pair_align import PairAlign, PairAlignSettings
+from pileup.adaptation.recorded import Overlay, OverlaySettings
 from pileup.adaptation.strurw import StruRW, StruRWSettings
 from pileup.training.config import TRACKER, MakePart
 from pileup.training.registration import built_in, register_method
@@ -25,6 +26,7 @@ _PARTS: dict[str, MakePart] = {
     "cmd": lambda config, _: CentralMoments(config.cmd, bounded=config.network.activation == "tanh"),
     "kmm": lambda config, _: KernelMeanMatching(config.kmm),
     "remix": lambda config, _: Remix(config.redraw_period),
+    "overlay": lambda config, _: Overlay(config.overlay, config.generator, config.balanced),
     "masked": lambda config, _: MaskedCharged(config.redraw_period),
 }
 _SETTINGS = {
@@ -35,6 +37,7 @@ _SETTINGS = {
     "pair_align": PairAlignSettings,
     "cmd": CMDSettings,
     "kmm": KMMSettings,
+    "overlay": OverlaySettings,
 }
 
 
@@ -62,4 +65,5 @@ _register("cmd", "cmd")
 _register("kmm", "kmm")
 _register("sr-gnn", "kmm", "cmd")
 _register("remix", "remix")
+_register("overlay", "overlay")
 _register("masked-charged", "masked", defaults={"graph.max_eta": TRACKER, "redraw_period": 1}, needs_truth=False)

@@ -14,6 +14,7 @@ from pileup.training.config import TrainConfig
 from pileup.training.data import event_domains
 from pileup.training.domain import event_domain
 from pileup.training.event_run import file_names, summarise
+from pileup.training.generator import KeepGain
 from pileup.training.loop import fit
 from pileup.training.methods import Method
 from pileup.training.state import History
@@ -35,9 +36,10 @@ def adapt_to_events(
     elif len(events) < MIN_DONORS:
         log.info("Retraining needs %d events, so the model is only recalibrated.", MIN_DONORS)
     else:
-        history = fit(model.network, Method(config, model.network, SelfRemix(model)), domains, config, checkpoint)
+        parts = SelfRemix(model), *([KeepGain(model.network)] if model.network.has_gain else [])
+        history = fit(model.network, Method(config, model.network, *parts), domains, config, checkpoint)
         model.profile = Profile.of([sample])
-    model.calibration = model.calibration.matched_to(model.calibration.estimate(sample), sample, model.log_odds(sample))
+    model.calibration = model.calibration.matched_to(model.census(sample), sample, model.log_odds(sample))
     model.provenance |= {
         "method": f"{model.provenance['method']}, adapted",
         "target": file_names(events),

@@ -66,7 +66,7 @@ def completed_labels(graph: Batch, network: Network) -> Array:
 
 
 class StruRW(Reweighter):
-    needs_target = True
+    needs_target, needs_labels = True, False
     table: Tensor
     thinning: Tensor
     densities: Tensor  # B of the source and of the target, as last estimated
@@ -87,7 +87,9 @@ class StruRW(Reweighter):
             if not source.receivers.any():
                 raise PileupError("strurw.labels=charged needs tracks that receive messages. Use pseudo here.")
         else:  # an oracle run differs only in that its target graphs carry labels
-            source = self._count(run.domains.source, lambda graph: graph.labels)
+            source = self._count(
+                run.domains.source, lambda graph: graph.labels if len(graph.y) else completed_labels(graph, run.network)
+            )
             target = self._count(run.target, lambda graph: completed_labels(graph, run.network))
         table = self.table.new_tensor(message_weights(source, target, self.settings))
         thinning = table.new_tensor(degree_ratios(source, target, self.settings))

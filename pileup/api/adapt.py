@@ -1,6 +1,5 @@
 """Adapt a saved model to new events."""
 
-from functools import partial
 from typing import Any
 
 from pileup.adaptation.source_free import DEFAULTS, adapt_to_events
@@ -10,7 +9,9 @@ from pileup.execution.outputs import PathLike
 from pileup.io.inputs import Inputs, open_events
 from pileup.model.model import Model
 from pileup.settings import merged
-from pileup.training.config import TrainConfig, resolve_config
+from pileup.training.config import resolve_config
+from pileup.training.fine_tuning import fixed_by
+from pileup.training.migration import as_released
 from pileup.training.record import run_and_record
 
 _SETTINGS = ("epochs", "seed", "device", "layout", "max_events", "batch_events", "memory_gb", "optimiser")
@@ -27,8 +28,11 @@ def adapt(
         if name not in _SETTINGS:
             raise unknown_name("setting of adapt", name, _SETTINGS)
     original = load_bundle(model, "cpu")
-    fixed = original.blueprint.model_dump(include=set(TrainConfig.model_fields), by_alias=True, exclude_none=True)
-    config = resolve_config(DEFAULTS, settings, fixed, {"balanced": original.balanced})
+    config = resolve_config(DEFAULTS, settings, fixed_by(original))
     events = open_events(inputs, layout=config.layout, entries=config.entries)
-    run = partial(adapt_to_events, original, config, events)
-    return run_and_record(run, config, [events], out, overwrite, start=original)
+    return run_and_record(
+        lambda config, checkpoint: adapt_to_events(original, config, events, checkpoint),
+        config,
+        lambda: resolve_config(as_released(merged(DEFAULTS, settings, fixed_by(original)), config.model)),
+        *([events], out, overwrite, original),
+    )

@@ -1,4 +1,4 @@
-"""`pileup.apply`: a score and a weight for every particle, and the jets and MET that follow."""
+"""`pileup.apply`: a score, a weight and a factor for every particle, and the jets and MET that follow."""
 
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
@@ -12,7 +12,7 @@ import numpy as np
 
 from pileup.api.load import load
 from pileup.errors import PileupError
-from pileup.events import Events, Weights
+from pileup.events import Events
 from pileup.execution.outputs import PathLike, names_folder
 from pileup.io import weights
 from pileup.io.formats.arrays import is_dask
@@ -78,14 +78,10 @@ class _Weighting:
         return [Caution(text, model) for text in self.weighter.cautions(events)]
 
     def _branches(self, events: Events) -> weights.Branches:
-        answer = Weights(*self.weighter(events))
-        if not all(np.shape(values) == events.pt.shape and np.isfinite(values).all() for values in answer):
-            raise PileupError("the model did not give every particle a finite score and weight. Check the model.")
-        if events.unmeasured.any():  # a user's function need not know of them
-            answer = Weights(*(np.where(events.unmeasured, 0, values) for values in answer))
+        answer = self.weighter.checked(events)
         branches = weights.weight_branches(events, answer)
-        if self.jets:  # from the weights as they are written, so that clustering those gives the same
-            branches |= weights.jet_branches(*self.jets(weighted(events, np.asarray(answer.weight, np.float32))))
+        if self.jets:  # from the factors as they are written, so that clustering those gives the same
+            branches |= weights.jet_branches(*self.jets(weighted(events, np.asarray(answer.factor, np.float32))))
         return branches
 
     def write(self, source: EventSource, path: Path) -> Generator[Notices, None, None]:
@@ -142,10 +138,10 @@ def apply(
     """Weight every particle of `inputs`, in their order.
 
     With `out`, write the TTree `Pileup` to that ROOT file, the same to a .parquet file, or shards to a folder, and
-    return the path. Without it, return an awkward array with one record per event and the same fields, `score` and
-    `weight` among them. For a dask-awkward array the result is one too.
+    return the path. Without it, return an awkward array with one record per event and the same fields, `score`,
+    `weight` and `factor` among them. For a dask-awkward array the result is one too.
 
-    `jets` adds anti-kT jets and MET from the weighted particles, in the array as the vectors `Jet` and `MET`. Giving
+    `jets` adds anti-kT jets and MET from momenta times `factor`, in the array as the vectors `Jet` and `MET`. Giving
     `jet_radius` (by default 0.4) or `jet_min_pt` (10 GeV) asks for them too.
     """
     given = {name: value for name, value in (("radius", jet_radius), ("min_pt", jet_min_pt)) if value is not None}

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from pileup.api.load import load_bundle
 from pileup.errors import PileupError
 from pileup.execution.outputs import PathLike
 from pileup.execution.progress import log
@@ -12,12 +13,14 @@ from pileup.io.inputs import Inputs, names_files, open_events
 from pileup.model.model import Model
 from pileup.nn.backbones import BACKBONES
 from pileup.settings import merged, read_yaml
+from pileup.training import fine_tuning
 from pileup.training.config import resolve_config
 from pileup.training.event_run import open_domains, train_on_events
+from pileup.training.migration import as_released
 from pileup.training.record import run_and_record
 from pileup.training.saved_config import given_by
 
-DEFAULT_ADAPTATION = "remix"
+DEFAULT_ADAPTATION, DEFAULT_WITHOUT_LABELS = "remix", "strurw-erm"
 
 
 def train(
@@ -26,22 +29,28 @@ def train(
     out: PathLike | None = None,
     *,
     config: PathLike | Mapping[str, Any] | None = None,
+    init: PathLike | None = None,
     overwrite: bool = False,
     **settings: Any,
 ) -> Model:
     """Train on `source`, adapt to `target` without reading its truth, and save the bundle in the folder `out`.
 
     `config` is a YAML file or a mapping, and `settings` override it: `train("sim.root", model="sage", epochs=5)`.
-    A run that was interrupted resumes when it is called again with the same arguments.
+    `init` is a model to fine-tune: a bundle's folder, or "default". A run that was interrupted resumes when it is
+    called again with the same arguments.
     """
     origin = "settings"
     if isinstance(config, str | os.PathLike):
         origin, config = f"{config}{' with the options' * bool(settings)}", read_yaml(config)
-    options = merged(settings, _file_lists(source=source, target=target))
+    options = merged(settings, _file_lists(source=source, target=target), {"init": os.fspath(init)} if init else {})
     given = given_by(config or {}, options, origin), options
     adapts = target is not None or merged(*given).get("target")
     implied: dict[str, Any] = {"method": DEFAULT_ADAPTATION if adapts else "erm"}
-    plain = resolve_config(implied, *given, origin=origin)
+    start = load_bundle(str(name), "cpu") if (name := merged(*given).get("init")) else None
+    layers = (fine_tuning.DEFAULTS, *given, fine_tuning.fixed_by(start)) if start else given
+    plain = resolve_config(implied, *layers, origin=origin)
+    if start:
+        fine_tuning.refuse_changes(start, merged(*given), plain)
     source = source if source is not None else plain.source or None
     target = target if target is not None else plain.target or None
     if source is None:
@@ -49,12 +58,19 @@ def train(
     source = open_events(source, layout=plain.layout)
     if source.recipe and BACKBONES[plain.model].reads_graph:
         implied["graph"] = source.recipe
-    resolved = resolve_config(implied, *given, detector=source.read(0, 1).detector)
+    if adapts and "method" not in merged(*given) and not open_domains(plain, source, None)[0].has_truth:
+        implied["method"] = DEFAULT_WITHOUT_LABELS
+    resolve = partial(resolve_config, implied, detector=source.read(0, 1).detector)
+    resolved = resolve(*layers)
     domains = open_domains(resolved, source, target)
     if uses := resolved.target_truth_uses():
         log.warning("This run uses target truth (%s). Its results are marked.", ", ".join(uses))
-    run = partial(train_on_events, resolved, *domains)
-    return run_and_record(run, resolved, domains, out, overwrite)
+    return run_and_record(
+        lambda config, checkpoint: train_on_events(config, *domains, checkpoint, start),
+        resolved,
+        lambda: resolve(as_released(merged(*layers), resolved.model)),
+        *(domains, out, overwrite, start),
+    )
 
 
 def _file_lists(**domains: Inputs) -> dict[str, list[str]]:

@@ -22,10 +22,13 @@ def train(
     config: Annotated[
         Path | None, typer.Argument(metavar="[CONFIG.yaml]", help="Settings; options override it.")
     ] = None,
-    source: Annotated[list[str] | None, typer.Option(metavar="FILE...", help="Labelled events.")] = None,
+    source: Annotated[
+        list[str] | None, typer.Option(metavar="FILE...", help="Events with truth or generator particles.")
+    ] = None,
     target: Annotated[
         list[str] | None, typer.Option(metavar="FILE...", help="Events to adapt to; truth is not read.")
     ] = None,
+    init: Annotated[str | None, typer.Option(metavar="MODEL", help="Fine-tune this model, such as default.")] = None,
     method: Annotated[
         str | None, typer.Option(help="erm, remix, strurw-erm, ... [default: remix with a target]")
     ] = None,
@@ -39,7 +42,7 @@ def train(
     overwrite: Overwrite = False,
 ) -> None:
     """Train a model, adapted to a target if one is given."""
-    options = {"method": method, "model": model, "balanced": balanced, "epochs": epochs, "seed": seed}
+    options = {"init": init, "method": method, "model": model, "balanced": balanced, "epochs": epochs, "seed": seed}
     settings = given_settings(assignments, source=source, target=target, device=device, layout=layout, **options)
     if reserved := settings.keys() & {"out", "config", "overwrite"}:
         raise PileupError(f"--set {min(reserved)}: that is no setting. Give it as an option.")
@@ -67,7 +70,13 @@ def adapt(
 
 
 @commands.command()
-def export(model: Bundle, out: OutFile, overwrite: Overwrite = False) -> None:
+def export(
+    model: Bundle,
+    out: OutFile,
+    like: Annotated[str | None, typer.Option(metavar="FILE", help="Serve this file's detector and columns.")] = None,
+    layout: Layout = None,
+    overwrite: Overwrite = False,
+) -> None:
     """Write a model as one ONNX file, checked against torch."""
-    difference = pileup.export(model, out, overwrite=overwrite)
+    difference = pileup.export(model, out, like=like, layout=layout, overwrite=overwrite)
     print(f"Wrote {out}. ONNX Runtime differs from torch by at most {difference:.1e}.")

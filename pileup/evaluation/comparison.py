@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from pileup.errors import PileupError
 from pileup.evaluation.bootstrap import Bootstrap
 from pileup.evaluation.isolated import Isolated
 from pileup.evaluation.isolation import IsolationCones, isolation_figures
@@ -52,7 +51,11 @@ class Comparison:
             self.weighters.pop(NO_LEPTONS, None)
         labels, objects = event_labels(events, self.n_events), Isolated.find(events, isolated)
         self._counts.update(isolated_objects=int(objects.mask.sum()), unmeasured_particles=int(events.unmeasured.sum()))
-        weights = {label: self._weigh(label, events) for label in self.weighters}
+        measured = events.without_truth()
+        weights = {
+            label: each.checked(events if each.needs_truth else measured, label)
+            for label, each in self.weighters.items()
+        }
         for region, neutrals in scored_neutrals(events, labels, objects.mask).items():
             for label, answer in weights.items():
                 self._scores[label][region].add(neutrals, answer)
@@ -61,7 +64,7 @@ class Comparison:
         if self.example is None and len(events.pt):
             first = int(events.event_index[0])
             rows = slice(events.counts[first])
-            self.example = events[[first]], {label: Weights(s[rows], w[rows]) for label, (s, w) in weights.items()}
+            self.example = events[[first]], {label: each.map(lambda x: x[rows]) for label, each in weights.items()}
         self.n_events += len(events)
         self._pileup_sum += float(labels["pileup"].sum())
         variable = "vertices" if "n_vertices" in events.info else "tracks"
@@ -70,12 +73,11 @@ class Comparison:
     def _add_jets(self, isolated: Isolated, labels: Table, weights: dict[str, Weights]) -> None:
         references = References(isolated, labels, ("central", "forward", "wide"))
         cones = IsolationCones(isolated, labels)
-        for label, (_, weight) in weights.items():
-            kept = references.kept(weight)
-            self._jets[label].add(references, kept)
-            self._isolation[label].append(cones.measure(weight))
+        for label, answer in weights.items():
+            self._jets[label].add_weights(references, answer)
+            self._isolation[label].append(cones.measure(answer.weight))
             if label == "chs":
-                self._jets[AREA].add(references, kept, subtract_areas=True)
+                self._jets[AREA].add(references, references.kept(answer.weight), subtract_areas=True)
         self._jets[TUNED].add_scan(references)
 
     def data(self) -> Row:
@@ -121,10 +123,3 @@ class Comparison:
             self.weighters.pop("truth", None)
         present = {"pileup_free": events.truth, "generator": events.generated}
         self._references = [name for name in self._references if present[name] is not None]
-
-    def _weigh(self, label: str, events: Events) -> Weights:
-        weighter = self.weighters[label]
-        answer = weighter(events if weighter.needs_truth else events.without_truth())
-        if not all(np.shape(values) == events.pt.shape and np.isfinite(values).all() for values in answer):
-            raise PileupError(f"{label} did not give every particle a finite score and weight. Check the model.")
-        return Weights(*map(np.asarray, answer))

@@ -11,7 +11,7 @@ from pileup.evaluation.bootstrap import Bootstrap, Figures
 from pileup.evaluation.isolated import PROBES
 from pileup.evaluation.quantities import MIN_RECOIL, commonest_probe, measure
 from pileup.evaluation.residuals import References, Residuals
-from pileup.events import Particles
+from pileup.events import Particles, Weights
 
 RESOLUTIONS = {
     "central": ("jet_pt", "jet_pt_calibrated", "jet_mass", "constituents", "met"),
@@ -50,11 +50,19 @@ class JetTally:
         regions: Sequence[str] = (),
         setting: int = 0,
         subtract_areas: bool = False,
+        against: Sequence[str] = (),
     ) -> None:
-        """Add what was kept of a chunk, in the given regions or else in all."""
+        """Add what was kept of a chunk, in the given regions and against the given references, or else all."""
         for region in regions or references.regions:
-            for reference, residuals in references.compare(kept, region, subtract_areas).items():
+            for reference, residuals in references.compare(kept, region, subtract_areas, against).items():
                 self._parts[reference, region][setting].append(residuals)
+
+    def add_weights(self, references: References, weights: Weights) -> None:
+        """A weight is a share of the detector's own event. The factor is what aims at the generator, or a boson."""
+        if weights.factor is weights.weight:
+            return self.add(references, references.kept(weights.weight))
+        self.add(references, references.kept(weights.weight), against=["pileup_free"])
+        return self.add(references, references.kept(weights.weight, weights.factor), against=["generator", "boson"])
 
     def add_scan(self, references: References) -> None:
         for regions, setting, kept in tuning.scan(references.hadrons, tuple(references.regions)):

@@ -105,18 +105,20 @@ class References:
         """The events without their isolated objects."""
         return self.events.without_truth().select(self._hadrons)
 
-    def kept(self, weight: Array) -> Particles:
+    def kept(self, weight: Array, factor: Array | None = None) -> Particles:
         """The weighted particles, less the isolated objects."""
-        return weighted(self.events, weight * self._hadrons)
+        return weighted(self.events, weight, (weight if factor is None else factor) * self._hadrons)
 
-    def compare(self, kept: Particles, region: str, subtract_areas: bool = False) -> dict[str, Residuals]:
-        """What a row kept of the events, against each reference."""
-        references, sums = self._jets[region], {"momentum": self.regions[region].momentum(kept)}
+    def compare(
+        self, kept: Particles, region: str, subtract_areas: bool = False, against: Sequence[str] = ()
+    ) -> dict[str, Residuals]:
+        """What a row kept of the events, against some references or else each."""
+        known_sums = {name: each for name, each in self._sums[region].items() if name in against or not against}
+        references = {name: each for name, each in self._jets[region].items() if name in known_sums}
+        sums = {"momentum": self.regions[region].momentum(kept)}
         tables = {}
         if references:
             near = [each.jets for each in references.values() if region == "wide"]  # they are rare, and costly to groom
             jets = self.regions[region].find_jets(kept, subtract_areas, near)
             tables = {name: reference.compare(jets) for name, reference in references.items()}
-        return {
-            name: Residuals(known | sums, *tables.get(name, ({}, {}))) for name, known in self._sums[region].items()
-        }
+        return {name: Residuals(known | sums, *tables.get(name, ({}, {}))) for name, known in known_sums.items()}

@@ -10,7 +10,7 @@ from pileup.evaluation.isolated import Isolated, worth_setting_aside
 from pileup.evaluation.isolation import IsolationCones, overall_isolation
 from pileup.evaluation.jet_tally import RESOLUTIONS, JetTally, Measurement
 from pileup.evaluation.residuals import References, event_labels
-from pileup.events import Array, Events
+from pileup.events import Array, Events, Weights
 from pileup.physics.puppi import Puppi
 
 _SUFFIXES = {"pileup_free": "", "generator": "_gen", "boson": "_boson"}
@@ -34,10 +34,10 @@ class JetScorer:
         self._cones = IsolationCones(objects, labels)
         self._nominal = Bootstrap(len(events), replicas=0)
 
-    def __call__(self, weight: Array) -> dict[str, float]:
-        """The figures for one weight per particle."""
+    def __call__(self, weight: Array, factor: Array | None = None) -> dict[str, float]:
+        """The figures for one weight per particle. A `factor` takes its place against the generator and a boson."""
         tally = JetTally()
-        tally.add(self._references, self._references.kept(weight))
+        tally.add_weights(self._references, Weights(weight, weight, factor))
         return _numbers(self._measure(tally)) | overall_isolation(self._cones.measure(weight), self._nominal)
 
     @property

@@ -128,19 +128,3 @@ def runner(workers: int | None = None, scheduler: str | None = None, all_cores: 
         if not client.nthreads():
             log.info("Waiting for workers to join %s.", scheduler)
         yield Runner(client)
-
-
-def run_tasks(
-    function: Callable[[Task], Result],
-    tasks: Sequence[Task],
-    *,
-    workers: int | None = None,
-    scheduler: str | None = None,
-    all_cores: bool = False,
-    description: str = "Working",
-) -> list[Result]:
-    """`function` of every task, in order. Both must be picklable, and paths in them absolute."""
-    if not tasks:
-        return []
-    with runner(workers, scheduler, all_cores) as where:
-        return where.run(function, tasks, description)

@@ -5,14 +5,33 @@ from typing import Any
 
 import numpy as np
 
+from pileup.columns import MAX_ETA
+from pileup.detector import Detector, tracker_reach
 from pileup.events import Array, Events
 from pileup.io.checked import CheckedFile
-from pileup.io.decoding import decode_generated, decode_info, decode_particles
+from pileup.io.decoding import Rows, decode_generated, decode_info, decode_particles
 from pileup.io.files import reading
 from pileup.io.formats.delphes_tracks import derive_origins
 from pileup.io.layout import Layout
 from pileup.io.recognition import missing
 from pileup.io.trees import Tree
+
+_PROBED_EVENTS = 20
+_WIDE_TRACKER = 3.0  # today's trackers end near 2.5, and those of the HL-LHC at 4
+
+
+def _detector_of(tree: Tree, layout: Layout) -> Detector:
+    """The layout's. If that leaves the reach open, a tracker far wider than the default is found from the tracks."""
+    detector, tracks = layout.detector, next((each for each in layout.particles if each.charge and each.eta), None)
+    if "tracker_eta" in detector.model_fields_set or not tree.n_events or not tracks:
+        return detector
+    rows = Rows.of(tree, tracks, 0, min(tree.n_events, _PROBED_EVENTS))
+    eta = rows[tracks.eta][rows[tracks.charge] != 0]
+    if (reach := tracker_reach(eta[np.abs(eta) < MAX_ETA]) or 0) < _WIDE_TRACKER:
+        return detector
+    reach = round(2 * reach) / 2  # in coarse steps, so that the files of one sample agree
+    per_collision = round(detector.tracks_per_collision * reach / detector.tracker_eta, 1)
+    return detector.model_copy(update={"tracker_eta": reach, "tracks_per_collision": per_collision})
 
 
 class TreeFile(CheckedFile):
@@ -21,6 +40,7 @@ class TreeFile(CheckedFile):
     def __init__(self, name: str, layout: Layout | None, truth: bool, generated: bool) -> None:
         super().__init__(name, truth, generated)
         self._chosen = layout
+        self._detector: Detector | None = None
         self._opened: tuple[Tree, Layout] | None = None
 
     @abstractmethod
@@ -33,6 +53,8 @@ class TreeFile(CheckedFile):
                 tree, layout = self._open()
                 for collection in filter(None, (each.links for each in layout.particles)):
                     derive_origins(tree, collection)
+                self._detector = self._detector or _detector_of(tree, layout)
+                layout = layout.model_copy(update={"detector": self._detector})
             self._opened = tree, layout
             self.layout_name = layout.name
             self._event_columns = {"file", "entry", *(key for key, name in layout.event if tree.find(name))}

@@ -1,4 +1,4 @@
-"""The friend tree `Pileup`: one entry per event, with a score and a weight for every particle, and jets."""
+"""The friend tree `Pileup`: one entry per event, with a score, a weight and a factor for every particle, and jets."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager
@@ -13,7 +13,7 @@ from pileup.errors import PileupError
 from pileup.events import Array, Events, Particles, Weights
 from pileup.io.formats.parquet import pyarrow_parquet
 
-TREE, VERSION = "Pileup", 1
+TREE, VERSION = "Pileup", 2
 _COUNTER, _JET_COUNTER = "nPileup", "nJet"
 _VECTORS = {"Jet": ("Momentum4D", ("pt", "eta", "phi", "mass")), "MET": ("Momentum2D", ("pt", "phi"))}
 # Our name for each event number, and its branch and type as NanoAOD has them.
@@ -29,7 +29,7 @@ def _jagged(offsets: Array, values: Array) -> ak.Array:
 
 
 def weight_branches(events: Events, weights: Weights) -> Branches:
-    branches = {name: _jagged(events.offsets, values) for name, values in zip(Weights._fields, weights, strict=True)}
+    branches = {name: _jagged(events.offsets, values) for name, values in weights.named().items()}
     return branches | {
         branch: _fitted(key, events.info[key], dtype) for key, (branch, dtype) in _NUMBERS.items() if key in events.info
     }

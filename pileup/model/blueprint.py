@@ -22,6 +22,7 @@ from pileup.settings import Settings
 class Input(Settings):
     """A named column that the network reads, as two features: its scaled value, and whether it is known."""
 
+    log: float | None = Field(None, gt=0)  # first take log(|x| + this)
     shift: float = 0  # subtracted
     scale: float = 1
     limit: float = Field(5, gt=0)  # the largest size after scaling
@@ -36,8 +37,23 @@ class Input(Settings):
         return cls(shift=median, scale=2 / (high - low or float(np.ptp(known)) or 2), optional=optional)
 
     def features(self, values: Tensor) -> tuple[Tensor, Tensor]:
+        values = values if self.log is None else (values.abs() + self.log).log()
         known, scaled = ~values.isnan(), ((values - self.shift) * self.scale).clamp(-self.limit, self.limit)
         return torch.where(known, scaled, self.fill), known.float()
+
+    def made_up(self, rng: np.random.Generator, size: int) -> Array:
+        """Values that the scales suit."""
+        values = rng.normal(self.shift, 1 / abs(self.scale or 1), size)
+        return values if self.log is None else np.exp(values)
+
+    def absent(self, like: Tensor) -> tuple[Tensor, Tensor]:
+        return torch.full_like(like, self.fill), torch.zeros_like(like)
+
+
+# In logarithms a significance is a difference, which one layer can learn. Units are cm and ns.
+VERTEX_INPUTS = {
+    name: Input(log=0.005, shift=-2.5, scale=0.7, optional=True) for name in ("dz", "dz_error", "time", "time_error")
+}
 
 
 class Blueprint(Settings):
@@ -49,7 +65,8 @@ class Blueprint(Settings):
     heads: dict[Literal["score", "weight"], Head]
     protection: Protection
     fallback: Fallback
-    detector: Detector
+    detector: Detector  # of the first events that it was trained on
+    follows_detector: bool  # whether it takes the events' own detector instead
 
     @classmethod
     def sections(cls, values: Mapping[str, Any]) -> Mapping[str, type[Settings]]:

@@ -31,6 +31,14 @@ class Census(Settings):
         is_lc, share = events.truth.is_lc[neutrals], events.truth.share[neutrals]
         return cls(tracks=tracks, neutrals=_smoothed_mean(is_lc), share=_smoothed_mean(share))
 
+    @classmethod
+    def answered(cls, events: Events, log_odds: tuple[Array, ...], *shifts: float) -> Self:
+        """By a model's mean score and weight."""
+        rows, *logits = log_odds
+        counted = (events.central & events.neutral)[rows]
+        neutrals, share = (_smoothed_mean(expit(x[counted] + shift)) for x, shift in zip(logits, shifts, strict=True))
+        return cls(tracks=cls.of(events.without_truth()).tracks, neutrals=neutrals, share=share)
+
     def carried_to(self, events: Events) -> Self:
         """The estimate for other events: the odds of LC change for neutrals as they do for tracks."""
         tracks = self.of(events.without_truth()).tracks
@@ -45,7 +53,7 @@ class Calibration(Settings):
     score: float = 0.0
     weight: float = 0.0
     balanced: bool = False  # whether the score keeps equal priors
-    census: Census | None = None  # of the source
+    census: Census | None = None  # of the source, if it is of one detector
 
     def with_equal_priors(self, events: Events, inside_cuts: Array) -> Self:
         """A balanced loss equalises the classes among all outputs. This does so among central neutrals."""
@@ -64,11 +72,6 @@ class Calibration(Settings):
         counted = (events.central & events.neutral)[rows]
         score_shift = self.score if self.balanced else _shift(score[counted], census.neutrals)
         return self.model_copy(update={"score": score_shift, "weight": _shift(weight[counted], census.share)})
-
-    def estimate(self, events: Events) -> Census:
-        """The proportions in events without truth."""
-        assert self.census is not None
-        return self.census.carried_to(events)
 
 
 def _shift(logits: Array, mean: float) -> float:

@@ -13,6 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from pileup import __version__
+from pileup.detector import Detector
 from pileup.errors import PileupError
 from pileup.events import MIN_SCORED_PT, Array, Events, Vertex, Weights
 from pileup.model.model import Model
@@ -29,12 +30,12 @@ _OPSET, _IR_VERSION = 18, 8  # the newest that ONNX Runtime 1.14, in CMSSW 13, r
 class Standalone(nn.Module):
     """From one event's columns, as a framework has them."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, detector: Detector, columns: Sequence[str]) -> None:
         super().__init__()
-        self.model, self.network = model, model.network
+        self.model, self.network, self.detector, self.columns = model, model.network, detector, columns
 
     def forward(self, *given: Tensor) -> tuple[Tensor, ...]:
-        padding, detector = DenseSearch.PADDING, self.model.blueprint.detector
+        padding = DenseSearch.PADDING
         measured = (given[0] + given[1] + given[2]).abs() < math.inf
         table = nn.functional.pad(torch.where(measured, torch.stack(given), 0), (padding, 0))
         pt, eta, phi, charge, pdg_id, vertex, *named = table.unbind()
@@ -44,24 +45,24 @@ class Standalone(nn.Module):
         columns = pt, eta, phi, charge, kind_of(pdg_id, charge != 0).float(), vertex, *named
         event = (torch.arange(pt.shape[0]) >= padding).long()
         offsets = nn.functional.pad(torch.stack([(1 - event).sum(), torch.ones_like(event).sum()]), (1, 0))
-        names = *PLAIN, *self.model.blueprint.inputs
-        p = self.model.columns(dict(zip(names, columns, strict=True)), event, offsets)
+        p = self.model.columns(dict(zip((*PLAIN, *self.columns), columns, strict=True)), event, offsets, self.detector)
         tracks = p.sums(Selection(vertex=("oc",), min_pt=MIN_SCORED_PT, margin=0).mask(p))[0]
-        answers = self.model.answers(p, 1 + tracks / detector.tracks_per_collision, DenseSearch())
-        return tuple(answers[name][padding:] for name in Weights._fields)
+        answers = self.model.answers(p, 1 + tracks / p.detector.tracks_per_collision, DenseSearch())
+        return tuple(answers[name][padding:] for name in Weights.NAMES)
 
 
-def write_onnx(model: Model, path: Path) -> None:
-    names, particles = (*INPUTS, *model.blueprint.inputs), torch.export.Dim("particles")
+def write_onnx(model: Model, path: Path, detector: Detector, columns: Sequence[str]) -> None:
+    """The file serves one detector, and takes these of the model's named columns."""
+    names, particles = (*INPUTS, *columns), torch.export.Dim("particles")
     for chatty in "torch.onnx", "onnx_ir", "onnxscript", "torch.export", "torch.fx":
         logging.getLogger(chatty).setLevel(logging.CRITICAL)
     try:
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
             program = torch.onnx.export(
-                Standalone(model).eval(),
+                Standalone(model, detector, columns).eval(),
                 tuple(torch.ones(50) for _ in names),
                 input_names=names,
-                output_names=Weights._fields,
+                output_names=Weights.NAMES,
                 dynamic_shapes=(({0: particles},) * len(names),),
                 opset_version=_OPSET,
                 dynamo=True,
@@ -81,6 +82,7 @@ def write_onnx(model: Model, path: Path) -> None:
         "format_version": FORMAT_VERSION,
         "pileup_version": __version__,
         "recipe": model.blueprint.model_dump_json(),
+        "detector": detector.model_dump_json(),
     }
     onnx.helper.set_model_props(proto, {name: str(value) for name, value in notes.items()})
     onnx.checker.check_model(proto)

@@ -8,6 +8,8 @@ import torch
 from torch import Tensor
 
 from pileup.events import Array, Events, Weights
+from pileup.model.blueprint import VERTEX_INPUTS
+from pileup.model.calibration import Census
 from pileup.model.digests import event_signatures, tensor_digest
 from pileup.model.pipeline import Pipeline
 from pileup.model.profile import Profile
@@ -29,9 +31,10 @@ class Model(Pipeline, Weighter):
         def answer(part: Events, _: int) -> list[Tensor]:
             vertices = torch.as_tensor(part.vertex_count().astype(np.float32), device=self.network.device)
             answers = self.answers(self.columns_of(part), vertices, Search())
-            return [answers[name] for name in Weights._fields]
+            return [answers[name] for name in Weights.NAMES]
 
-        return Weights(*self._in_batches(answer, events))
+        score, weight, factor = self._in_batches(answer, events)
+        return Weights(score, weight, factor if self.network.has_gain else None)
 
     def log_odds(self, events: Events) -> tuple[Array, ...]:
         """The rows of the particles that the network answers for, and their uncalibrated score and weight logits."""
@@ -41,6 +44,12 @@ class Model(Pipeline, Weighter):
             return [first_row + rows, *(logits[name] for name in Weights._fields)]
 
         return self._in_batches(answer, events)
+
+    def census(self, events: Events) -> Census:
+        """The LC proportions of events without truth: the source's, carried over, or else by the model's answers."""
+        if self.calibration.census is None:
+            return Census.answered(events, self.log_odds(events), self.calibration.score, self.calibration.weight)
+        return self.calibration.census.carried_to(events)
 
     def _in_batches(self, answer: Callable[[Events, int], list[Tensor]], events: Events) -> tuple[Array, ...]:
         @torch.no_grad()
@@ -61,7 +70,7 @@ class Model(Pipeline, Weighter):
         return self.calibration.balanced
 
     def cautions(self, events: Events) -> list[str]:
-        absent = sorted(self.blueprint.inputs.keys() - events.columns.keys())
+        absent = sorted(self.blueprint.inputs.keys() - events.columns.keys() - VERTEX_INPUTS.keys())
         lacks = [f"The events lack the column {name}, which the model would use." for name in absent]
         return lacks + (self.profile.cautions(events, self.blueprint.detector) if self.profile else [])
 

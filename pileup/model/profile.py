@@ -37,6 +37,7 @@ class Profile(Settings):
 
     pileup: tuple[float, float]
     ranges: dict[str, tuple[float, float]]
+    reaches: tuple[float, ...] = ()  # of the trackers, if the model follows them
 
     @classmethod
     def of(cls, samples: Sequence[Events]) -> Self:
@@ -49,13 +50,16 @@ class Profile(Settings):
         ]
         values = {name: [band[name] for band in bands if name in band] for name in _QUANTITIES}
         low, high = np.quantile(np.concatenate(levels), [0.01, 0.99])
-        return cls(pileup=(low, high), ranges={name: (min(seen), max(seen)) for name, seen in values.items() if seen})
+        ranges = {name: (min(seen), max(seen)) for name, seen in values.items() if seen}
+        return cls(pileup=(low, high), ranges=ranges, reaches=sorted({each.detector.tracker_eta for each in samples}))
 
     def cautions(self, events: Events, detector: Detector) -> list[str]:
         """The profile counts pileup by the tracks of `detector`."""
         found = []
-        if abs((reach := events.detector.tracker_eta) - detector.tracker_eta) > _REACH_TOLERANCE:
-            found.append(f"The tracker reaches |η| = {reach:g}; the model was trained for {detector.tracker_eta:g}.")
+        reach = events.detector.tracker_eta
+        nearest = min(self.reaches or [detector.tracker_eta], key=lambda seen: abs(seen - reach))
+        if abs(reach - nearest) > _REACH_TOLERANCE:
+            found.append(f"The tracker reaches |η| = {reach:g}; the model was trained for {nearest:g}.")
         levels = events.pileup_level()[events.counts > 0]
         low, high = np.multiply(self.pileup, detector.tracks_per_collision / events.detector.tracks_per_collision)
         if len(levels) and np.mean((levels < low / _TOLERANCE - 1) | (levels > high * _TOLERANCE + 1)) > 0.2:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import scipy.sparse
@@ -27,6 +27,7 @@ class Batch(Remembering, ABC):
     labels: Array = field(default_factory=lambda: np.zeros(0, np.int8))  # a class for every node, or -1
     train_mask: Array | None = None  # the outputs that may enter losses and scores; None means all labelled ones
     targets: Mapping[str, Tensor] = field(default_factory=dict)  # what objectives need of each output
+    generator: Any = None  # a GeneratorTarget, if the events have generator particles and the network a gain
     node_weight: Tensor | None = None  # for each scored node, its weight in the loss
 
     @property

@@ -46,9 +46,10 @@ class Columns(Remembering):
         """By [column, event]."""
         return event_sums(torch.stack([column.float() for column in columns]), self.offsets)
 
-    @property
-    def impact(self) -> tuple[Tensor, Tensor]:
-        """η and φ where each particle reaches the calorimeter."""
+    def place(self, at_calorimeter: bool) -> tuple[Tensor, Tensor]:
+        """η and φ where each particle points, or else where it reaches the calorimeter."""
+        if not at_calorimeter:
+            return self["eta"], self["phi"]
         return self.remember(
             "impact", lambda: impact(self["pt"], self["eta"], self["phi"], self["charge"], self.detector)
         )
@@ -61,6 +62,12 @@ DERIVED: dict[str, Callable[[Columns], Tensor]] = {
     "log_pt": lambda p: p["pt"].clamp(min=0.05).log(),
     "log_twice_energy": lambda p: p["log_pt"] + p["abs_eta"] + (1 + (-2 * p["abs_eta"]).exp()).log(),
     "beyond_tracker": lambda p: (p["abs_eta"] > p.detector.tracker_eta).float(),
+    "past_tracker": lambda p: p["abs_eta"] - p.detector.tracker_eta,
+    "landing_eta": lambda p: p.place(True)[0],
+    "landing_phi": lambda p: p.place(True)[1],
+    "field": lambda p: p["one"] * p.detector.field,
+    "tracker_eta": lambda p: p["one"] * p.detector.tracker_eta,
+    "lepton": lambda p: ((p["kind"] == float(Kind.ELECTRON)) | (p["kind"] == float(Kind.MUON))).float(),
     "photon": lambda p: (p["kind"] == float(Kind.PHOTON)).float(),
     "lc": lambda p: (p["vertex"] == float(Vertex.LC)).float(),
     "unassociated": lambda p: (p["vertex"] == float(Vertex.UNASSOCIATED)).float(),
@@ -71,6 +78,7 @@ class Selection(Sparse):
     """The particles that meet every given condition."""
 
     vertex: tuple[Literal["lc", "oc", "neutral", "unassociated"], ...] = ()
+    leptons: bool = True  # whether electrons and muons may pass
     min_pt: float | None = None
     max_pt: float | None = None
     margin: float | None = None  # the most by which |η| may pass the tracker's
@@ -90,6 +98,7 @@ class Selection(Sparse):
             if self.forward_min_pt is not None:
                 passed = [passed[0] | ~near & (p["pt"] > self.forward_min_pt)]
         passed += [] if self.max_pt is None else [p["pt"] < self.max_pt]
+        passed += [] if self.leptons else [p["lepton"] == 0]
         passed += [reduce(or_, map(origin, self.vertex))] if self.vertex else []
         return reduce(and_, passed or [p["pt"] >= 0])
 

@@ -29,6 +29,7 @@ class Output(NamedTuple):
     logits: Tensor
     embedding: Tensor
     regressed: Mapping[str, Tensor] = {}  # further logits, by the name of their objective
+    log_gain: Tensor | None = None  # for every node: of what its weight is multiplied by, to give its factor
 
     def logit(self, name: str) -> Tensor:
         return self.logits[:, 1] - self.logits[:, 0] if name == "class" else self.regressed[name]
@@ -42,6 +43,10 @@ class Network(nn.Module):
         self.classes, self.width = classes, architecture.widths[-1]
         self.standardise = Standardise(features)
         self.classifier = nn.Linear(self.width, classes)
+
+    @property
+    def has_gain(self) -> bool:
+        return False
 
     def embed(self, graph: Any, /) -> Tensor:
         """A vector of length `width` for each output of the batch that `encode` makes, by default a Graph."""

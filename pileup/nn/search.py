@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -19,6 +19,8 @@ from pileup.physics.cones import cone_sums
 
 _FAR = 1e4  # in η: how far away the padding is put
 
+Landing = Literal["senders", "both"] | None  # whose place is where they reach the calorimeter, not where they point
+
 
 class Search:
     """By the compiled grids, on the host."""
@@ -26,11 +28,11 @@ class Search:
     def rows(self, p: Columns, mask: Tensor) -> Tensor:
         return torch.as_tensor(np.flatnonzero(mask.cpu().numpy()), device=mask.device)
 
-    def nearest(self, p: Columns, receivers: Tensor, senders: Tensor, k: int, at_calorimeter: bool) -> Tensor:
+    def nearest(self, p: Columns, receivers: Tensor, senders: Tensor, k: int, landing: Landing) -> Tensor:
         """The k nearest of the rows `senders` for each of `receivers`, which names itself where there are fewer."""
         own, theirs = receivers.cpu().numpy(), senders.cpu().numpy()
-        queries, same = _on_host(p, own), senders is receivers and not at_calorimeter
-        found = nearest(queries, queries if same else _on_host(p, theirs, at_calorimeter), k)
+        queries, same = _on_host(p, own, landing == "both"), senders is receivers and landing != "senders"
+        found = nearest(queries, queries if same else _on_host(p, theirs, bool(landing)), k)
         rows = theirs.astype(np.int32).take(found) if len(theirs) else found
         filled = rows if found.min(initial=0) >= 0 else np.where(found < 0, own[:, None].astype(np.int32), rows)
         return torch.as_tensor(filled, device=receivers.device)
@@ -46,7 +48,7 @@ class Search:
 
 
 def _on_host(p: Columns, rows: np.ndarray | None = None, at_calorimeter: bool = False) -> Particles:
-    tensors = p.offsets, p["pt"], *(p.impact if at_calorimeter else (p["eta"], p["phi"]))
+    tensors = p.offsets, p["pt"], *p.place(at_calorimeter)
     offsets, *columns = (tensor.cpu().numpy() for tensor in tensors)
     if rows is None:
         return Particles(offsets, *columns)
@@ -67,9 +69,9 @@ class DenseSearch(Search):
         torch._check(rows.shape[0] >= self.PADDING)
         return rows
 
-    def nearest(self, p: Columns, receivers: Tensor, senders: Tensor, k: int, at_calorimeter: bool) -> Tensor:
-        same, senders = senders is receivers and not at_calorimeter, pad(senders, (0, k))
-        distance, found = _distances(p, receivers, senders, at_calorimeter).topk(k + same, largest=False)
+    def nearest(self, p: Columns, receivers: Tensor, senders: Tensor, k: int, landing: Landing) -> Tensor:
+        same, senders = senders is receivers and landing != "senders", pad(senders, (0, k))
+        distance, found = _distances(p, receivers, senders, landing).topk(k + same, largest=False)
         rows, own = senders[found], receivers[:, None]
         if same:  # drop the particle itself, which comes first unless another lies in the same place
             distance, rows = distance[:, 1:], torch.where(rows[:, 1:] == own, rows[:, :1], rows[:, 1:])
@@ -91,14 +93,12 @@ class DenseSearch(Search):
         return torch.zeros_like(p["pt"]).index_copy(0, centres, sums)
 
 
-def _distances(p: Columns, receivers: Tensor, senders: Tensor, at_calorimeter: bool = False) -> Tensor:
+def _distances(p: Columns, receivers: Tensor, senders: Tensor, landing: Landing = None) -> Tensor:
     """ΔR² by [receiver, sender]."""
-    apart, (eta, phi) = (
-        p.remember("apart", lambda: _FAR * (p.event == 0)),
-        p.impact if at_calorimeter else (p["eta"], p["phi"]),
-    )
-    d_eta = (p["eta"] + apart).index_select(0, receivers)[:, None] - (eta + apart).index_select(0, senders)
-    d_phi = (p["phi"].index_select(0, receivers)[:, None] - phi.index_select(0, senders)).abs()
+    apart = p.remember("apart", lambda: _FAR * (p.event == 0))
+    (own_eta, own_phi), (eta, phi) = p.place(landing == "both"), p.place(bool(landing))
+    d_eta = (own_eta + apart).index_select(0, receivers)[:, None] - (eta + apart).index_select(0, senders)
+    d_phi = (own_phi.index_select(0, receivers)[:, None] - phi.index_select(0, senders)).abs()
     d_phi = torch.minimum(d_phi, 2 * math.pi - d_phi)
     return d_eta * d_eta + d_phi * d_phi
 

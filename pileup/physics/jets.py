@@ -20,9 +20,9 @@ class Jets(Particles):
     mass: Array
 
 
-def weighted(particles: Particles, weight: Array) -> Particles:
-    """The particles with their momenta scaled, less those of which nothing is left. `weight` becomes a column."""
-    pt = particles.pt * weight
+def weighted(particles: Particles, weight: Array, factor: Array | None = None) -> Particles:
+    """The particles of which something is left, scaled by `factor` or else `weight`. `weight` becomes a column."""
+    pt = particles.pt * (weight if factor is None else factor)
     scaled = Particles(particles.offsets, pt, particles.eta, particles.phi, columns={"weight": weight})
     return scaled.select(pt > _MIN_PARTICLE_PT)
 

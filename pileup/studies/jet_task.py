@@ -21,8 +21,8 @@ def _scorer(target: Sample, target_labels: float, stamp: object) -> JetScorer:
     return JetScorer(events, forward=True, wide=True)
 
 
-def _figures(scorer: JetScorer, weight: Array) -> Scores:
-    figures = scorer(weight)
+def _figures(scorer: JetScorer, weight: Array, factor: Array | None = None) -> Scores:
+    figures = scorer(weight, factor)
     return figures | {PUPPI_RATIO + name: ratio for name, ratio in scorer.ratios(figures).items()}
 
 
@@ -41,7 +41,8 @@ class JetTask(EventTask):
 
     def score(self, model: Model, config: TrainConfig) -> Scores:
         scorer = self._scorer(config)
-        return super().score(model, config) | _figures(scorer, model(scorer.events.without_truth()).weight)
+        answer = model(scorer.events.without_truth())
+        return super().score(model, config) | _figures(scorer, answer.weight, answer.factor)
 
     def _scorer(self, config: TrainConfig) -> JetScorer:
         return _scorer(self.target_sample(config), config.target_labels, stamps(self.target))

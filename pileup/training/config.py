@@ -15,6 +15,7 @@ from pileup.nn.backbones import BACKBONES
 from pileup.nn.network import Architecture, Network
 from pileup.registry import Registry, load_plugins
 from pileup.settings import Settings, merged
+from pileup.training.generator import GeneratorSettings
 from pileup.training.parts import MethodSettings, Part
 from pileup.training.track_errors import TrackErrorSettings
 
@@ -25,6 +26,7 @@ Files = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isin
 
 
 class OptimiserSettings(Settings):
+    kind: Literal["adam", "soap"] = "adam"
     rate: float = Field(0.007, gt=0)
     weight_decay: float = Field(0.0, ge=0)
     schedule: Literal["cosine", "step", "constant"] = "cosine"
@@ -53,6 +55,8 @@ class TrainConfig(Settings):
     # Collision events
     source: Files = ()
     target: Files = ()
+    init: str | None = None  # a model to start from
+    target_entries: str | None = None  # START:STOP
     layout: str | None = None
     target_layout: str | None = None
     max_events: int | None = Field(None, ge=1)  # from each domain
@@ -64,6 +68,9 @@ class TrainConfig(Settings):
     memory_gb: float = Field(2.0, gt=0)  # a domain whose graphs need more is streamed
     redraw_period: int = Field(4, ge=1)  # epochs between draws of events that methods change
     correct_priors: bool = True
+    learn_from: Literal["all", "truth", "generator"] = "all"  # of what the source has
+    generator: GeneratorSettings = GeneratorSettings()
+    min_weight: float = Field(0.0, ge=0, lt=1)  # a smaller weight becomes 0
     protection: Protection = Protection()
     track_errors: TrackErrorSettings = TrackErrorSettings()
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from pileup.events import Array, Events, Truth
 from pileup.execution.progress import log
+from pileup.io.files import CHUNK_PARTICLES
 from pileup.io.inputs import EventSource
 from pileup.model.model import Model
 from pileup.training.config import TrainConfig
@@ -14,8 +15,9 @@ from pileup.training.parts import Domains
 
 _BATCH_EVENTS = {"cpu": 2, "cuda": 32}
 _MIN_STEPS_PER_EPOCH = 30
-_WITHOUT_OPTIONAL_INPUTS = 0.25  # of the events
+_WITHOUT_OPTIONAL_INPUTS, _WITHOUT_ONE_INPUT = 0.2, 0.07  # of the events
 _BYTES_PER_EDGE, _BYTES_PER_NODE = 24, 120  # with the weighted and transposed matrices
+_BYTES_PER_PARTICLE = 70  # of events without graphs, and of the copy that joining them makes
 
 
 def held_out(start: int, stop: int, fraction: float) -> Array:
@@ -33,8 +35,12 @@ def _read_split(source: EventSource, model: Model, span: tuple[int, int], fracti
     events = _read(source, span, model)
     optional = [name for name, each in model.blueprint.inputs.items() if each.optional]
     if optional:  # the network must learn to do without them
-        hidden = held_out(*span, _WITHOUT_OPTIONAL_INPUTS)[events.event_index]
-        blanked = {name: np.where(hidden, np.nan, events.columns[name]) for name in optional & events.columns.keys()}
+        all_hidden, one_hidden = (held_out(*span, part) for part in (_WITHOUT_OPTIONAL_INPUTS, _WITHOUT_ONE_INPUT))
+        blanked = {
+            name: np.where((all_hidden | np.roll(one_hidden, 2 * i))[events.event_index], np.nan, events.columns[name])
+            for i, name in enumerate(optional)
+            if name in events.columns
+        }
         events = events.replace_unchecked(columns=events.columns | blanked)
     return events[held_out(*span, fraction) == held]
 
@@ -49,14 +55,16 @@ def _read_partly_labelled(source: EventSource, model: Model, span: tuple[int, in
     )
 
 
-def _exceeds_memory(source: EventSource, model: Model, config: TrainConfig) -> bool:
+def _window(source: EventSource, model: Model, config: TrainConfig) -> int | None:
+    """How many chunks to hold at a time, or None if all fit in memory with their graphs."""
     probes = np.unique(np.linspace(0, len(source) - 1, 8, dtype=int))
-    batch = labelled_batch(model, Events.concatenate([_read(source, (entry, entry + 1), model) for entry in probes]))
-    edges = sum(len(adjacency.senders) for adjacency in batch.adjacencies)
-    event_bytes = (_BYTES_PER_EDGE * edges + _BYTES_PER_NODE * len(batch.labels)) / len(probes)
-    if streamed := event_bytes * len(source) > config.memory_gb * 1e9:
-        log.info("Streaming %d events, whose graphs exceed memory_gb=%g.", len(source), config.memory_gb)
-    return streamed
+    batches = [labelled_batch(model, _read(source, (entry, entry + 1), model)) for entry in probes]
+    edges = sum(len(adjacency.senders) for batch in batches for adjacency in batch.adjacencies)
+    event_bytes = (_BYTES_PER_EDGE * edges + _BYTES_PER_NODE * sum(len(each.labels) for each in batches)) / len(probes)
+    if event_bytes * len(source) <= config.memory_gb * 1e9:
+        return None
+    log.info("Streaming %d events, whose graphs exceed memory_gb=%g.", len(source), config.memory_gb)
+    return max(2, int(config.memory_gb * 1e9 / (_BYTES_PER_PARTICLE * CHUNK_PARTICLES)))
 
 
 def event_domains(source: EventSource, target: EventSource | None, model: Model, config: TrainConfig) -> Domains:
@@ -65,17 +73,17 @@ def event_domains(source: EventSource, target: EventSource | None, model: Model,
     batch_events = config.batch_events or int(np.clip(len(source) // _MIN_STEPS_PER_EPOCH, 1, for_device))
     domain = partial(EventDomain, model=model, batch_events=batch_events, seed=config.seed)
 
-    def split(events: EventSource, fraction: float, held: bool, streamed: bool) -> EventDomain | None:
+    def split(events: EventSource, fraction: float, held: bool, window: int | None) -> EventDomain | None:
         spans = [span for span in events.spans() if (held_out(*span, fraction) == held).any()]
         chunks = [partial(_read_split, events, model, span, fraction, held) for span in spans]
-        return domain(chunks, streamed=streamed) if chunks else None
+        return domain(chunks, window=window) if chunks else None
 
-    streamed = _exceeds_memory(source, model, config)
-    training, validation = (split(source, config.validation, held, streamed) for held in (False, True))
+    window = _window(source, model, config)
+    training, validation = (split(source, config.validation, held, window) for held in (False, True))
     assert training is not None
     if target is None:
         return Domains(training, validation)
-    streamed, shown = _exceeds_memory(target, model, config), config.target_labels
+    window, shown = _window(target, model, config), config.target_labels
     visible = 1.0 if config.oracles() else shown
     chunks = [partial(_read_partly_labelled, target, model, span, visible) for span in target.spans()]
-    return Domains(training, validation, domain(chunks, streamed=streamed), split(target, shown, True, streamed))
+    return Domains(training, validation, domain(chunks, window=window), split(target, shown, True, window))

@@ -1,6 +1,7 @@
 """A domain of collision events, held in memory or streamed, whose events parts may redraw."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -11,19 +12,23 @@ from pileup.events import Events
 from pileup.model.model import Model
 from pileup.nn.batch import Batch
 from pileup.nn.search import Search
+from pileup.training.flow import Reference
+from pileup.training.generator import GeneratorTarget
 from pileup.training.objectives import OBJECTIVES
 from pileup.training.parts import Reweighter, Run
 
-_CHUNKS_PER_WINDOW = 2  # streamed chunks that are shuffled together
 _SAMPLE_EVENTS, _SAMPLE_CHUNKS = 400, 8
 
 
 def labelled_batch(model: Model, events: Events) -> Batch:
     """The model's input. Tracks are labelled by their vertex, and the rest by truth where the share is not NaN."""
-    inside, batch = model.encode(model.columns_of(events), Search())
+    inside, batch = model.encode(p := model.columns_of(events), Search())
     rows = inside.cpu().numpy()
     labels, answered = events.vertex[rows], rows[batch.output_nodes]
     labels[batch.output_nodes] = -1
+    if events.generated is not None and model.network.has_gain:
+        reference = Reference(events, events.generated, inside.device)
+        batch = replace(batch, generator=GeneratorTarget(reference, model, p, inside))
     if events.truth is None:
         return replace(batch, labels=labels)
     labels[batch.output_nodes] = np.where(np.isfinite(events.truth.share[answered]), events.truth.is_lc[answered], -1)
@@ -35,47 +40,60 @@ def _spread(total: int, most: int) -> np.ndarray:
     return np.linspace(0, total - 1, min(total, most), dtype=int)
 
 
+def _joined(parts: Iterable[Events]) -> list[Events]:
+    """The events in groups that may share a batch: of one detector, and all with or without generator particles."""
+    groups = defaultdict(list)
+    for part in parts:
+        groups[part.detector, part.generated is None].append(part)
+    return [Events.concatenate(groups.pop(key)) for key in list(groups)]
+
+
 @dataclass(eq=False)
 class EventDomain:
     chunks: Sequence[Callable[[], Events]]  # each reads some of the events
     model: Model  # the one in training, which says how events become graphs
     batch_events: int
-    streamed: bool
+    window: int | None  # how many chunks are held and shuffled together; None keeps all, and their graphs too
     seed: int
     _redraws: dict["Redraw", int] = field(default_factory=dict)
     _batches: list[Batch] | None = None
 
     def __iter__(self) -> Iterator[Batch]:
-        if self.streamed:
-            return self._stream(np.arange(len(self.chunks)))
-        return iter(self._kept_batches())
+        return self._stream(np.arange(len(self.chunks))) if self.window else iter(self._kept_batches())
 
     def shuffled(self, rng: np.random.Generator) -> Iterator[Batch]:
-        if self.streamed:
+        if self.window:
             return self._stream(rng.permutation(len(self.chunks)))
         batches = self._kept_batches()
         return (batches[position] for position in rng.permutation(len(batches)))
 
     def events(self) -> Iterator[Events]:
         """The events as they were read, before any redrawing."""
-        return (read() for read in self.chunks) if self.streamed else iter([self._kept_events])
+        return iter(self._kept_events) if self._keeps_events else (read() for read in self.chunks)
+
+    def samples(self) -> list[Events]:
+        """For each detector, a bounded number of the events as they were read, spread over all."""
+        if self._keeps_events:
+            return [part[_spread(len(part), _SAMPLE_EVENTS)] for part in self._kept_events if len(part)]
+        parts = [self.chunks[chunk]() for chunk in _spread(len(self.chunks), _SAMPLE_CHUNKS)]
+        return _joined(part[_spread(len(part), _SAMPLE_EVENTS // len(parts))] for part in parts)
 
     def sample(self) -> Events:
-        """A bounded number of the events as they were read, spread over all."""
-        if self.streamed:
-            parts = [self.chunks[chunk]() for chunk in _spread(len(self.chunks), _SAMPLE_CHUNKS)]
-        else:
-            parts = [self._kept_events]
-        return Events.concatenate([part[_spread(len(part), _SAMPLE_EVENTS // len(parts))] for part in parts])
+        """The first detector's sample."""
+        return self.samples()[0]
 
     def redraw(self, part: "Redraw", draw: int) -> None:
         """From now on pass events through the part, with the random numbers that belong to `draw`."""
         if self._redraws.get(part) != draw:
             self._redraws[part], self._batches = draw, None
 
+    @property
+    def _keeps_events(self) -> bool:
+        return self.window is None or self.window >= len(self.chunks)
+
     @cached_property
-    def _kept_events(self) -> Events:
-        return Events.concatenate([read() for read in self.chunks])
+    def _kept_events(self) -> list[Events]:
+        return _joined(read() for read in self.chunks)
 
     def _kept_batches(self) -> list[Batch]:
         if self._batches is None:
@@ -83,17 +101,21 @@ class EventDomain:
         return self._batches
 
     def _stream(self, order: np.ndarray) -> Iterator[Batch]:
-        for start in range(0, len(order), _CHUNKS_PER_WINDOW):
-            window = order[start : start + _CHUNKS_PER_WINDOW].tolist()
-            yield from self._batch(Events.concatenate([self.chunks[chunk]() for chunk in window]), window)
+        for start in range(0, len(order), size := self.window or 1):
+            window = order[start : start + size].tolist()
+            groups = self._kept_events if self._keeps_events else _joined(self.chunks[chunk]() for chunk in window)
+            yield from self._batch(groups, window)
 
-    def _batch(self, events: Events, window: list[int]) -> Iterator[Batch]:
-        rng = np.random.default_rng([self.seed, *window, *self._redraws.values()])
-        order = rng.permutation(len(events))
-        for part in sorted(self._redraws, key=lambda part: not part.goes_first) if len(events) else ():
-            events = part.transform(events, rng)
-        for start in range(0, len(events), self.batch_events):
-            graph = labelled_batch(self.model, events[order[start : start + self.batch_events]])
+    def _batch(self, groups: list[Events], window: list[int]) -> Iterator[Batch]:
+        rng, batches = np.random.default_rng([self.seed, *window, *self._redraws.values()]), []
+        for events in groups:
+            order = rng.permutation(len(events))
+            for part in sorted(self._redraws, key=lambda part: not part.goes_first) if len(events) else ():
+                events = part.transform(events, rng)
+            batches += [(events, order[at : at + self.batch_events]) for at in range(0, len(order), self.batch_events)]
+        for position in rng.permutation(len(batches)) if len(groups) > 1 else range(len(batches)):
+            events, chosen = batches[position]
+            graph = labelled_batch(self.model, events[chosen])
             if len(graph.output_nodes):
                 yield graph
 

@@ -1,5 +1,6 @@
 """A training run on collision events, from opened files to a calibrated model."""
 
+from copy import deepcopy
 from pathlib import Path
 from typing import Any, cast
 
@@ -8,12 +9,12 @@ from scipy.special import expit
 
 from pileup import __version__
 from pileup.errors import PileupError
-from pileup.events import Events
+from pileup.events import Events, offsets_from
 from pileup.execution.progress import log
 from pileup.graphs.recipe import Cuts
 from pileup.io.inputs import EventSource, Inputs, open_events
 from pileup.io.redaction import public_name
-from pileup.model.blueprint import Blueprint, Input
+from pileup.model.blueprint import VERTEX_INPUTS, Blueprint, Input
 from pileup.model.calibration import Calibration, Census
 from pileup.model.digests import event_signatures
 from pileup.model.fallback import Fallback
@@ -22,9 +23,11 @@ from pileup.model.model import Model
 from pileup.model.profile import Profile
 from pileup.nn.backbones import BACKBONES
 from pileup.nn.device import choose_device
+from pileup.nn.pileupnet.plan import Plan
 from pileup.training.config import TrainConfig, presets_of
 from pileup.training.data import event_domains
 from pileup.training.domain import event_domain, labelled_batch
+from pileup.training.generator import GeneratorMatch, KeepGain
 from pileup.training.loop import fit, seeded
 from pileup.training.methods import Method
 from pileup.training.state import History
@@ -36,38 +39,54 @@ _STANDARDISING_EVENTS = 50
 def open_domains(config: TrainConfig, source: Inputs, target: Inputs | None) -> tuple[EventSource, EventSource | None]:
     """Open both domains. Truth that the run may not use is never read."""
     supervised = all(preset.needs_truth for preset in presets_of(config.method))
-    opened = open_events(source, truth=supervised, layout=config.layout, entries=config.entries)
-    if supervised and not opened.has_truth:
-        raise PileupError(f"{opened.why_no_truth} To train without neutral truth, use --method masked-charged.")
+    has_gain, wanted = getattr(config.network, "gain", None) is not None, config.learn_from
+    truth, generated = supervised and wanted != "generator", supervised and wanted != "truth" and has_gain
+    opened = open_events(source, truth=truth, generated=generated, layout=config.layout, entries=config.entries)
+    if supervised and not opened.has_truth and not all(each.generated is not None for each in _starts(opened)):
+        why = (opened.why_no_generated or "Nor has every file generator particles.") if generated else ""
+        why = why if has_gain else "Only a pileupnet with `network.gain` can learn from generator particles."
+        raise PileupError(f"{opened.why_no_truth} {why} To train without either, use --method masked-charged.")
     if target is None:
         return opened, None
-    uses = config.target_truth_uses()
-    opened_target = open_events(
-        target, truth=bool(uses), layout=config.target_layout or config.layout, entries=config.entries
-    )
+    uses, layout = config.target_truth_uses(), config.target_layout or config.layout
+    opened_target = open_events(target, layout=layout, entries=config.target_entries)
+    opened_target = open_events(opened_target, truth=bool(uses), entries=config.entries)
     if uses:
         opened_target.require_truth(uses[0])
     return opened, opened_target
 
 
-def draw_blueprint(config: TrainConfig, source: EventSource, target: EventSource | None) -> Blueprint:
+def _starts(source: EventSource) -> list[Events]:
+    """The first event of each file."""
+    return [source.read(at, at + 1) for at in offsets_from([b - a for _, a, b in source.pieces()])[:-1].tolist()]
+
+
+def draw_blueprint(
+    config: TrainConfig, source: EventSource, target: EventSource | None, generated: bool = False
+) -> Blueprint:
     """The model that a config describes, with the source's detector and the scales of its columns."""
-    backbone, sample = BACKBONES[config.model], _first_events(source)
-    inputs = {name: given or Input.fitted(sample.column(name)) for name, given in (config.inputs or {}).items()}
+    backbone, sample, network = BACKBONES[config.model], _first_events(source), config.network
+    inputs = {
+        name: given or VERTEX_INPUTS.get(name) or Input.fitted(sample.column(name))
+        for name, given in (config.inputs or {}).items()
+    }
     if config.inputs is None:
         names = sorted(_measured(sample) & _measured(_first_events(target) if target else sample))
-        if inputs := {name: Input.fitted(sample.columns[name], optional=True) for name in names}:
+        inputs = {name: VERTEX_INPUTS.get(name) or Input.fitted(sample.columns[name], optional=True) for name in names}
+        if inputs:
             log.info("The network also reads the columns %s. `--set inputs={}` leaves them out.", ", ".join(inputs))
+    weight = Head(logit=backbone.weight_logit, protected=True, least=config.min_weight)
     return Blueprint(
         model=config.model,
-        network=config.network,
+        network=network.model_copy(update={"gain": None}) if isinstance(network, Plan) and not generated else network,
         graph=config.graph if backbone.reads_graph else Cuts(max_eta=config.graph.max_eta, min_pt=config.graph.min_pt),
         features=config.features if backbone.reads_graph else None,
         inputs=inputs,
-        heads={"score": Head(logit="class"), "weight": Head(logit=backbone.weight_logit, protected=True)},
+        heads={"score": Head(logit="class"), "weight": weight},
         protection=config.protection,
         fallback=Fallback(),
         detector=sample.detector,
+        follows_detector=True,
     )
 
 
@@ -82,48 +101,66 @@ def _measured(events: Events) -> set[str]:
 
 
 def train_on_events(
-    config: TrainConfig, source: EventSource, target: EventSource | None = None, checkpoint: Path | None = None
+    config: TrainConfig,
+    source: EventSource,
+    target: EventSource | None = None,
+    checkpoint: Path | None = None,
+    start: Model | None = None,
 ) -> tuple[Model, History]:
-    """Train a new model on domains from `open_domains`."""
-    blueprint = draw_blueprint(config, source, target)
+    """Train a new model, or a copy of `start`, on domains from `open_domains`."""
+    generated = any(each.generated is not None for each in _starts(source))
+    blueprint = start.blueprint if start else draw_blueprint(config, source, target, generated)
     with seeded(config.seed):
-        network = blueprint.make_network().to(choose_device(config.device))
-        method = Method(config, network)
+        network = (deepcopy(start.network) if start else blueprint.make_network()).to(choose_device(config.device))
+        gain = [GeneratorMatch(config.generator) if generated else KeepGain(network)] if network.has_gain else []
+        method = Method(config, network, *gain)
+    learned_from = ["particle truth"] * source.has_truth + ["generator particles"] * (generated and network.has_gain)
+    if learned_from == ["generator particles"]:
+        method.require_no_labels(config.method, source.why_no_truth)
+        log.info("Learning from generator particles alone. %s", source.why_no_truth)
     model = Model(blueprint, network)
     domains = event_domains(source, target, model, config)
     training = event_domain(domains.source, model)
-    samples = {"source": training.sample()}
-    network.fit_inputs(labelled_batch(model, samples["source"][:_STANDARDISING_EVENTS]))
+    sources = training.samples()
+    if not start:
+        network.fit_inputs(labelled_batch(model, sources[0][:_STANDARDISING_EVENTS]))
     history = fit(network, method, domains, config, checkpoint)
 
-    if domains.target is not None:
-        samples["target"] = event_domain(domains.target, model).sample().without_truth()
-    _calibrate(model, samples["source"], samples.get("target") if config.correct_priors else None, config.balanced)
+    targets = [each.without_truth() for each in event_domain(domains.target, model).samples()] if target else []
+    _calibrate(model, sources, targets if config.correct_priors else [], config.balanced)
     labelled = [event_domain(domain, model) for domain in (training, domains.target_validation) if domain]
-    model.training_events = np.concatenate([event_signatures(part) for one in labelled for part in one.events()])
-    model.profile = Profile.of(list(samples.values()))
+    signatures = [event_signatures(part) for one in labelled for part in one.events()]
+    model.training_events = np.concatenate(signatures + ([start.training_events] if start else []))
+    model.profile = Profile.of(sources + targets)
+    inherited = start.provenance.get("used_target_truth", []) if start else []
+    samples = {"source": sources, "target": targets}
     model.provenance = cast(
         Provenance,
         {
             "pileup_version": __version__,
             **config.model_dump(include={"method", "model", "balanced", "seed", "epochs"}),
-            "used_target_truth": config.target_truth_uses(),
+            **({"init": public_name(config.init)} if config.init else {}),
+            "learned_from": learned_from,
+            "used_target_truth": list(dict.fromkeys(inherited + config.target_truth_uses())),
             "source": file_names(source),
             "target": file_names(target) if target else [],
-            **{f"{name}_summary": summarise(model, sample) for name, sample in samples.items()},
+            **{f"{name}_summary": summarise(model, each[0]) for name, each in samples.items() if each},
             **method.findings(),
         },
     )
     return model, history
 
 
-def _calibrate(model: Model, source: Events, target: Events | None, balanced: bool) -> None:
-    census = Census.of(source)
-    calibration = Calibration(balanced=balanced, census=census)
+def _calibrate(model: Model, sources: list[Events], targets: list[Events], balanced: bool) -> None:
+    """Tracks tell the proportions of neutrals only within one detector, so a mix of detectors keeps no census."""
+    source = sources[0]
+    census = model.census(source) if source.truth is None and source.generated is not None else Census.of(source)
+    single = len({each.detector for each in sources}) == 1
+    calibration = Calibration(balanced=balanced, census=census if single else None)
     if balanced:
         calibration = calibration.with_equal_priors(source, model.blueprint.graph.accepts(source.pt, source.eta))
-    if target is not None:
-        calibration = calibration.matched_to(census.carried_to(target), target, model.log_odds(target))
+    if targets and single:
+        calibration = calibration.matched_to(census.carried_to(targets[0]), targets[0], model.log_odds(targets[0]))
     elif balanced:
         calibration = calibration.matched_to(census, source, model.log_odds(source))
     model.calibration = calibration
@@ -142,6 +179,6 @@ def summarise(model: Model, events: Events) -> dict[str, Any]:
     low, high = np.quantile(levels, [0.01, 0.99]).tolist()
     return {
         "pileup_level": {"mean": float(levels.mean()), "low": low, "high": high},
-        "neutral_lc_fraction": model.calibration.estimate(events).neutrals,
+        "neutral_lc_fraction": model.census(events).neutrals,
         "score_histogram": np.histogram(scores, 20, (0, 1))[0].tolist(),
     }

@@ -5,7 +5,9 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -16,8 +18,10 @@ from pileup.execution.progress import log, progress
 from pileup.nn.batch import Batch
 from pileup.nn.network import Network
 from pileup.training.config import OptimiserSettings, TrainConfig
+from pileup.training.generator import GeneratorMatch
 from pileup.training.methods import Method
 from pileup.training.parts import Domain, Domains, Run, Step
+from pileup.training.soap import Soap
 from pileup.training.state import History, TrainingState
 from pileup.training.validation import validate
 
@@ -40,7 +44,8 @@ def fit(
     """Train in place, leaving the network at the selected epoch. An existing checkpoint is resumed."""
     _check(method, domains, config)
     modules = nn.ModuleList([network, method])
-    optimiser = torch.optim.Adam(modules.parameters(), weight_decay=config.optimiser.weight_decay, fused=True)
+    make_optimiser: Any = Soap if config.optimiser.kind == "soap" else partial(torch.optim.Adam, fused=True)
+    optimiser = make_optimiser(modules.parameters(), weight_decay=config.optimiser.weight_decay)
     state = TrainingState(modules, optimiser)
     if checkpoint and checkpoint.exists():
         state.restore(checkpoint)
@@ -93,7 +98,7 @@ def _train_epoch(run: Run, method: Method, optimiser: torch.optim.Optimizer, cli
     totals: dict[str, torch.Tensor] = defaultdict(lambda: torch.zeros((), device=run.network.device))
     steps = 0
     for graph in run.domains.source.shuffled(source_order):
-        if not len(graph.y):
+        if not len(graph.y) and graph.generator is None:
             continue
         terms = method(Step(run, method.reweight(graph), target_batches))
         optimiser.zero_grad()
@@ -122,6 +127,7 @@ def _endless(domain: Domain | None, rng: np.random.Generator) -> Iterator[Batch]
 
 
 def _validate(run: Run, method: Method, config: TrainConfig) -> dict[str, float]:
+    match = next((part for part in method.parts if isinstance(part, GeneratorMatch)), None)
     graphs = {
         "source": map(method.reweight, run.domains.validation or ()),
         "target": run.domains.target_validation or (),
@@ -129,7 +135,7 @@ def _validate(run: Run, method: Method, config: TrainConfig) -> dict[str, float]
     return {
         f"{domain}_{name}": value
         for domain, batches in graphs.items()
-        for name, value in validate(run.network, batches, config.balanced).items()
+        for name, value in validate(run.network, batches, config.balanced, match).items()
     }
 
 

@@ -27,6 +27,13 @@ class Method(nn.Module):
         self.registered = nn.ModuleList(self.parts)
         self.to(network.device)
 
+    def require_no_labels(self, name: str, why_none: str | None) -> None:
+        if needy := [type(part).__name__ for part in self.parts if part.needs_labels]:
+            raise PileupError(
+                f"Method {name!r} cannot learn from generator particles alone: {needy[0]} must know which of the "
+                f"source's neutrals are pileup. Use strurw-erm, dann or cmd. {why_none}"
+            )
+
     def reweight(self, graph: Batch) -> Batch:
         for part in self.parts:
             if isinstance(part, Reweighter):

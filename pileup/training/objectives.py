@@ -55,9 +55,13 @@ def supervised_loss(batch: Batch, output: Output, balanced: bool) -> Tensor:
 
 
 class CrossEntropy(Risk):
+    needs_labels = False  # it is then 0
+
     def __init__(self, balanced: bool) -> None:
         super().__init__()
         self.balanced = balanced
 
     def forward(self, step: Step) -> Tensor:
+        if not len(step.source.y):
+            return step.no_loss
         return supervised_loss(step.source, step.source_output, self.balanced)

@@ -76,6 +76,11 @@ class Step:
         return self.run.network(self.target)
 
     @property
+    def no_loss(self) -> Tensor:
+        """Zero, as a term that can be differentiated."""
+        return self.source_output.logits[:0].sum()
+
+    @property
     def target_embedding(self) -> Tensor:
         """Spares the classifier, which some backbones follow with propagation."""
         return self.target_output.embedding if "target_output" in vars(self) else self.run.network.embed(self.target)
@@ -85,6 +90,7 @@ class Part(nn.Module):
     """Parameters are trained with the network's. State that outlives an epoch belongs in buffers, to be resumed."""
 
     needs_target = False
+    needs_labels = True  # of the source's neutrals; generator particles alone will not do
     first_epoch = 0  # before it the part is idle, and no model is selected
 
     def begin_epoch(self, run: Run) -> None:
@@ -112,3 +118,5 @@ class Risk(Loss):
 
 class Penalty(Loss):
     """A term that is added to the risk."""
+
+    needs_labels = False

@@ -11,6 +11,7 @@ from pileup.model.bundle import require_known_version
 from pileup.model.migration import OLD_PHOTON_FLOOR
 from pileup.settings import merged, read_shipped
 from pileup.training.config import TrainConfig
+from pileup.training.migration import as_released
 
 FORMAT_VERSION = 2
 
@@ -33,7 +34,10 @@ def given_by(config: Mapping[str, Any], options: Mapping[str, Any], origin: obje
     if values.get("method") == "erm" and not values.get("target"):
         del values["method"]
     if options.get("model", values.get("model")) != values.get("model"):
-        values.pop("network", None)
+        for key in "network", "min_weight":
+            values.pop(key, None)
+    elif version == 1:
+        return as_released(values, values["model"])
     return values
 
 

@@ -23,6 +23,8 @@ def spoil_tracks(events: Events, misassigned: float | Array, lost: float | Array
 
 
 class TrackErrors(Redraw):
+    needs_labels = False
+
     def __init__(self, settings: TrackErrorSettings, period: int) -> None:
         super().__init__(period)
         self.settings = settings

@@ -37,8 +37,8 @@ def test_a_changed_default_neighbourhood_moves_no_stored_model(tmp_path, monkeyp
     [
         (K, 3),
         ("network.cones", [0.2, 0.3, 0.4]),
-        ("detector.field", 2),
-        ("detector.tracker_eta", 2),
+        ("follows_detector", False),
+        ("heads.weight.least", 0.3),
         ("fallback.cuts", [0, 0, 0]),
     ],
 )
@@ -47,7 +47,8 @@ def test_what_moves_the_answers_moves_the_fingerprint(key, value, tmp_path):
     manifest = json.loads((tmp_path / "model.json").read_text())
     (tmp_path / "model.json").write_text(json.dumps(merged(manifest, {f"blueprint.{key}": value})))
     edited = pileup.load(tmp_path)
-    assert edited.fingerprint != model.fingerprint and not np.allclose(edited(EVENTS), model(EVENTS), atol=1e-5)
+    events = replace(EVENTS, detector=pileup.Detector(tracker_eta=2, field=2))
+    assert edited.fingerprint != model.fingerprint and not np.allclose(edited(events), model(events), atol=1e-5)
 
 
 def test_another_plan_is_just_another_blueprint(tmp_path):
@@ -71,7 +72,7 @@ def test_a_whole_plan_takes_nothing_from_the_default_one(tmp_path):
         ({"network.features": [{"of": "logpt"}]}, "Did you mean 'log_pt'"),
         ({"network.stages.second.widths": [5]}, "as wide"),
         ({"network.activation": "tanh"}, "activation"),
-        ({"inputs": {"dz": None}}, "column 'dz'"),
+        ({"inputs": {"tof": None}}, "column 'tof'"),
     ],
 )
 def test_a_plan_that_cannot_be_built_gets_one_message(settings, message):
@@ -122,8 +123,8 @@ def test_a_named_input_is_required_and_stored_weights_and_empty_columns_are_none
         EVENTS, columns={"time": EVENTS.eta, "stored_weight_no_lep": EVENTS.truth.share, "dz": EVENTS.pt * np.nan}
     )
     assert [*pileup.train(timed, epochs=1).blueprint.inputs] == ["time"]
-    with pytest.raises(pileup.PileupError, match="column 'time'"):
-        pileup.train(timed, epochs=1, inputs={"time": None})(EVENTS)
+    with pytest.raises(pileup.PileupError, match="column 'tof'"):
+        pileup.train(replace(EVENTS, columns={"tof": EVENTS.eta}), epochs=1, inputs={"tof": None})(EVENTS)
 
 
 def test_masking_a_track_hides_what_only_tracks_have():

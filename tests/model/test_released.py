@@ -21,15 +21,12 @@ def assert_as_released(model, events, score, weight):
     """But for hard photons, which weighed as little as 0.96."""
     hard_photon = (events.kind == Kind.PHOTON) & (events.pt > 20) & (abs(events.eta) < 2.5)
     np.testing.assert_allclose(model(events), [score, np.where(hard_photon, 1, weight)], atol=1e-4)
+    np.testing.assert_array_equal(model(events).factor, model(events).weight)
 
 
 @pytest.mark.parametrize("name", ["default", "sage", "pileupnet", "gcn"])
 def test_bundles_keep_their_answers(name):
     assert_as_released(pileup.load(RELEASED / "bundles" / name), EVENTS, *ANSWERS[name])
-
-
-def test_the_shipped_model_keeps_its_answers():
-    assert_as_released(pileup.load("default"), EVENTS, *ANSWERS["default"])
 
 
 def test_particles_outside_the_cuts_still_follow_the_files_vertex_count():
@@ -55,6 +52,17 @@ def test_checkpoints_resume_from_their_config(name, tmp_path, monkeypatch, caplo
         model = pileup.train(out=name, config=RELEASED / "bundles" / name / "config.yaml")
     assert "Resuming after epoch 3" in caplog.text and not list(tmp_path.glob("*.checkpoint"))
     np.testing.assert_allclose(model(EVENTS).score, ANSWERS[name][0], atol=2e-3)
+
+
+def test_a_run_that_left_the_network_to_the_defaults_resumes_with_the_old_one(tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(pileup.demo_file("gg_PU10"), "sim.root")
+    shutil.copy(next(RELEASED.glob("checkpoints/pileupnet.*")), ".")
+    typed = {"method": "strurw-adv", "network.widths": [4, 8, 6], "epochs": 4, "max_events": 6}
+    with caplog.at_level("INFO", "pileup"):
+        model = pileup.train("sim.root", "sim.root", "pileupnet", **typed)
+    assert "Resuming after epoch 3" in caplog.text
+    np.testing.assert_allclose(model(EVENTS).score, ANSWERS["pileupnet"][0], atol=2e-3)
 
 
 def test_an_interrupted_adaptation_resumes(tmp_path, monkeypatch, caplog):

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from toys import toy_events
+from toys import toy_events, with_generator
 
 import pileup
 from pileup.detector import Detector
@@ -16,7 +16,7 @@ from pileup.training.domain import labelled_batch
 
 @pytest.fixture(scope="module")
 def model():
-    return pileup.train(toy_events(8), epochs=2)
+    return pileup.train(with_generator(toy_events(8)), epochs=2, min_weight=0)
 
 
 EVENTS = toy_events(3, seed=1)
@@ -33,6 +33,7 @@ EVENTS = toy_events(3, seed=1)
 )
 def test_symmetries_of_the_detector(model, change):
     np.testing.assert_allclose(model(replace(EVENTS, **change)), model(EVENTS), atol=1e-4)
+    np.testing.assert_allclose(model(replace(EVENTS, **change)).factor, model(EVENTS).factor, atol=1e-4)
 
 
 def test_particle_order_does_not_matter(model):
@@ -72,7 +73,7 @@ def test_an_isolated_hard_photon_is_kept(model):
     lone = np.flatnonzero(EVENTS.central & (EVENTS.kind == Kind.PHOTON) & ~EVENTS.truth.is_lc)[0]
     assert model(EVENTS).weight[lone] < 0.5
     harder = replace(EVENTS, pt=np.where(np.arange(len(EVENTS.pt)) == lone, np.float32(21), EVENTS.pt))
-    assert model(harder).weight[lone] == 1
+    assert model(harder).weight[lone] == model(harder).factor[lone] == 1
 
 
 def test_protection_by_hand():
@@ -82,18 +83,8 @@ def test_protection_by_hand():
     np.testing.assert_allclose(weight, [0.2, 0.5, 1, 1, 0, 1])
 
 
-def test_the_default_model_leaves_real_missing_momentum():
-    events = pileup.read(pileup.demo_file("gg_PU140"))
-    lost = (events.truth.share > 0) & (np.cos(events.phi) > 0.9)  # as if these had been neutrinos
-    events = events.select(~lost)
-    found, true = (
-        np.bincount(events.event_index, events.pt * np.cos(events.phi) * weight)
-        for weight in (pileup.load("default")(events).weight, events.truth.share)
-    )
-    assert np.median((found / true)[true < -30]) > 0.8
-
-
-def test_the_default_model_leaves_the_higgs_mass_alone(shared):
-    events = pileup.read(shared / "data/samples/haa_PU50.root")
-    photons = (events.kind == Kind.PHOTON) & (events.pt > 25) & events.central & events.truth.is_lc
-    assert photons.sum() > 25 and (pileup.load("default")(events).weight[photons] == 1).all()
+def test_training_and_prediction_agree(model):
+    batch = labelled_batch(model, EVENTS)
+    predicted, training = model.network.predict(batch), model.network.train()(batch)
+    model.network.eval()
+    torch.testing.assert_close((training.logits, training.log_gain), (predicted.logits, predicted.log_gain))

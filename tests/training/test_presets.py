@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from toys import toy_events
+from toys import quiet_events, toy_events
 
 import pileup
 import pileup.adaptation.presets
@@ -17,11 +17,13 @@ from pileup.training.parts import Reweighter, Risk
 from pileup.training.state import TrainingState
 
 SOURCE, TARGET = toy_events(5, pileup=2), toy_events(3, pileup=6, seed=1)
+QUIET = quiet_events()
 INVERTED = replace(TARGET, truth=Truth(~TARGET.truth.is_lc, 1 - TARGET.truth.share))
 QUICK = {"epochs": 3, "validation": 0.2, "strurw": {"start": 1, "period": 1}, "pair_align": {"period": 1}}
 
 
 def train(target=TARGET, out=None, **settings):
+    target = pileup.Events.concatenate([target, QUIET]) if "overlay" in settings["method"] else target
     return pileup.train(SOURCE, target, out, **QUICK | settings)
 
 
@@ -72,7 +74,7 @@ def test_node_embeddings_are_refused_on_events():
         train(method="erm", model="deepwalk")
 
 
-@pytest.mark.parametrize("method", ["udagcn+pair-align+eerm", "remix+sr-gnn+mixup+cdan"])
+@pytest.mark.parametrize("method", ["udagcn+pair-align+eerm", "remix+sr-gnn+mixup+cdan", "overlay"])
 @pytest.mark.parametrize("memory_gb", [1, 1e-6])
 def test_parts_resume_to_the_same_weights_also_when_streamed(method, memory_gb, tmp_path, monkeypatch):
     settings = {"method": method, "memory_gb": memory_gb, "redraw_period": 1, "epochs": 4, "pair_align": {"period": 2}}

@@ -24,7 +24,7 @@ def test_adapting_beats_recalibrating_without_reading_truth_or_touching_the_orig
     target, test, before = QUIET[:50], QUIET[50:], busy_model.fingerprint
     adapted = pileup.adapt(busy_model, target, tmp_path / "adapted", epochs=4)
     calibration = busy_model.calibration
-    recalibrated = calibration.matched_to(calibration.estimate(target), target, busy_model.log_odds(target))
+    recalibrated = calibration.matched_to(busy_model.census(target), target, busy_model.log_odds(target))
     assert log_loss(adapted, test) < log_loss(replace(busy_model, calibration=recalibrated), test) - 0.003
     assert busy_model.cautions(test) and not adapted.cautions(test)
     inverted = replace(target, truth=Truth(~target.truth.is_lc, 1 - target.truth.share))

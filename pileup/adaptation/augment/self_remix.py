@@ -19,5 +19,5 @@ class SelfRemix(Redraw):
         self.model = model
 
     def transform(self, events: Events, rng: np.random.Generator) -> Events:
-        guessed = guess_truth(self.model, events, self.model.calibration.estimate(events), rng)
+        guessed = guess_truth(self.model, events, self.model.census(events), rng)
         return replace_pileup(guessed, guessed, events.pileup_level(), rng)

@@ -1,4 +1,4 @@
-"""PileupNet's optional last stage, which hears the whole event."""
+"""The last stage of release 0.1.0's PileupNet, which hears the whole event. Its bundles need it."""
 
 import torch
 from torch import Tensor, nn

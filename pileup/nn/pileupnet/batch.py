@@ -13,13 +13,13 @@ from pileup.nn.batch import Batch
 from pileup.nn.columns import Columns, Selection
 from pileup.nn.pileupnet.edges import Neighbours
 
-Group = Selection | None  # some of the outputs, or all
+Group = Selection | None  # some of the particles that have a state, or all
 
 
 @dataclass(frozen=True, eq=False)
 class ParticleBatch(Batch):
     p: Columns
-    own: Tensor  # the features of the outputs
+    own: Tensor  # the features of the particles that have a state
     groups: Mapping[Group, Tensor]  # their rows
     lists: Mapping[tuple[str, str], Neighbours]  # by stage and neighbourhood
 
@@ -37,8 +37,14 @@ class ParticleBatch(Batch):
             values = values.new_zeros(self.own.shape[0], values.shape[1]).index_copy_(0, self._places(source), values)
         return values if target is None else values.index_select(0, self._places(target))
 
+    def of_outputs(self, values: Tensor) -> Tensor:
+        """The outputs' part of the values of all that have a state."""
+        return (
+            values if self.groups[None] is self.outputs else values.index_select(0, self.at_outputs(self.slots(None)))
+        )
+
     def _places(self, group: Selection) -> Tensor:
-        """The group's positions among the outputs."""
+        """The group's positions among all that have a state."""
         return self.p.remember(("places", group), lambda: self.slots(None).index_select(0, self.groups[group]))
 
     @property
@@ -60,4 +66,4 @@ class ParticleBatch(Batch):
 
     def describe_nodes(self) -> Tensor:
         names = "pt", "eta", "phi", "charge", "photon", "vertex", "log_pt"
-        return torch.stack([*(self.p[name] for name in names), *self.p.impact, *self.p.extras], dim=1)
+        return torch.stack([*(self.p[name] for name in names), *self.p.place(True), *self.p.extras], dim=1)

@@ -50,7 +50,12 @@ OF_PAIRS: dict[str, Callable[[Edges], Tensor]] = {
     "bend": lambda e: e["d_phi"] * e["charge"],
     "log_pair_mass": lambda e: e["log_dr"] + (e["log_pt"] + e.own("log_pt")) / 2,
     # A track that lands in a neutral's tower leaves energy there that particle flow may fail to subtract.
-    "landing_d_eta": lambda e: (e.sent(e.p.impact[0]) - e.own("eta")).abs(),
-    "landing_d_phi": lambda e: wrap(e.sent(e.p.impact[1]) - e.own("phi")).abs(),
+    "landing_d_eta": lambda e: (e["landing_eta"] - e.own("eta")).abs(),
+    "landing_d_phi": lambda e: wrap(e["landing_phi"] - e.own("phi")).abs(),
     "landing_log_dr": lambda e: _log_distance(e["landing_d_eta"].square() + e["landing_d_phi"].square()),
+    # The same for a receiver that may be a track itself.
+    "tower_d_eta": lambda e: (e["landing_eta"] - e.own("landing_eta")).abs(),
+    "tower_d_phi": lambda e: wrap(e["landing_phi"] - e.own("landing_phi")).abs(),
+    "tower_log_dr": lambda e: _log_distance(e["tower_d_eta"].square() + e["tower_d_phi"].square()),
+    "log_pt_ratio": lambda e: e["log_pt"] - e.own("log_pt"),
 }

@@ -14,12 +14,12 @@ def perceptron(*widths: int) -> nn.Sequential:
 
 
 class Messages(nn.Module):
-    def __init__(self, plan: Plan, neighbourhood: Neighbourhood, state: int, extras: int) -> None:
+    def __init__(self, plan: Plan, neighbourhood: Neighbourhood, state: int) -> None:
         super().__init__()
         self.features, self.cones = plan.edge_features[neighbourhood.features], plan.cones
         width = plan.width(neighbourhood.width)
         self.outputs = width + len(self.cones)
-        self.edge = nn.Linear(len(self.features) + extras, width, bias=False)
+        self.edge = nn.Linear(len(self.features), width, bias=False)
         self.receiver = nn.Linear(state, width)
         self.sender = None if neighbourhood.senders else nn.Linear(state, width, bias=False)
         self.hidden = perceptron(width, width) if neighbourhood.deep else nn.Identity()
@@ -27,7 +27,7 @@ class Messages(nn.Module):
     def forward(self, edges: Edges, own: Tensor, states: Tensor, slots: Tensor) -> Tensor:
         """`own` holds the receivers' states, `states` the whole stage's, and `slots` each particle's row there."""
         k, width = edges.senders.shape[0], self.edge.out_features
-        features = [each.scaled(edges[each.of]) for each in self.features] + [edges.sent(x) for x in edges.p.extras]
+        features = [each.scaled(edges[each.of]) for each in self.features]
         messages = self.edge(torch.stack(features).flatten(1).T).view(k, -1, width)
         messages = torch.add(messages, self.receiver(own), out=_scratch(messages))
         if self.sender is not None:

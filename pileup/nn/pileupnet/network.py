@@ -1,4 +1,4 @@
-"""The network that a Plan describes. Only the particles that it answers for receive messages."""
+"""The network that a Plan describes. Only the particles that it answers for or scales receive messages."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -18,11 +18,13 @@ from pileup.nn.pileupnet.messages import Messages, perceptron
 from pileup.nn.pileupnet.plan import Plan, Stage
 from pileup.nn.search import Search
 
+_MOST_LOG_GAIN = 1.5
+
 
 class StageLayers(nn.Module):
-    def __init__(self, plan: Plan, stage: Stage, widths: Mapping[str, int], extras: int) -> None:
+    def __init__(self, plan: Plan, stage: Stage, widths: Mapping[str, int]) -> None:
         super().__init__()
-        hears = {name: Messages(plan, each, widths[stage.reads[0]], extras) for name, each in stage.hears.items()}
+        hears = {name: Messages(plan, each, widths[stage.reads[0]]) for name, each in stage.hears.items()}
         inputs = sum(widths[name] for name in stage.reads) + sum(layer.outputs for layer in hears.values())
         hidden = [plan.width(width) for width in stage.widths]
         self.outputs = plan.width(stage.project) if stage.project else hidden[-1]
@@ -38,7 +40,7 @@ class PileupNet(Network):
         self.plan, self.stages = plan, nn.ModuleDict()
         widths = {"own": len(plan.features) + extras + len(plan.context)}
         for name, stage in plan.stages.items():
-            self.stages[name] = StageLayers(plan, stage, widths, extras)
+            self.stages[name] = StageLayers(plan, stage, widths)
             widths[name] = self.stages[name].outputs
             wanted = {widths[stage.adds_to or name], self.width if name == [*plan.stages][-1] else widths[name]}
             if wanted != {widths[name]}:
@@ -46,17 +48,25 @@ class PileupNet(Network):
         self.balance = MomentumBalance(self.width) if plan.balance else None
         self.dropout = Dropout(plan.dropout)
         self.share = nn.Linear(self.width, 1)
+        self.gain = nn.Linear(self.width, 1) if plan.gain else None
+        for parameter in self.gain.parameters() if self.gain else ():
+            nn.init.zeros_(parameter)
         with torch.no_grad():  # most neutrals are pileup
             self.share.bias[0] -= 2
             self.classifier.bias[1] -= 2
 
+    @property
+    def has_gain(self) -> bool:
+        return self.gain is not None
+
     def encode(self, p: Columns, answered: Tensor, search: Search, *_: object) -> Batch:
-        outputs = search.rows(p, answered)
-        groups: dict[Group, Tensor] = {None: outputs}
+        outputs, gain = search.rows(p, answered), self.plan.gain
+        stateful = answered | gain.mask(p) if gain else answered
+        groups: dict[Group, Tensor] = {None: search.rows(p, stateful) if gain else outputs}
 
         def rows(group: Group) -> Tensor:
             if group is not None and group not in groups:
-                groups[group] = search.rows(p, answered & group.mask(p))
+                groups[group] = search.rows(p, stateful & group.mask(p))
             return groups[group]
 
         lists = {}
@@ -65,22 +75,34 @@ class PileupNet(Network):
             for name, each in stage.hears.items():
                 receivers = rows(each.receivers or stage.receivers)
                 senders = search.rows(p, each.senders.mask(p)) if each.senders else peers
-                found = search.nearest(p, receivers, senders, each.k, each.at_calorimeter)
+                found = search.nearest(p, receivers, senders, each.k, each.landing)
                 lists[stage_name, name] = Neighbours(receivers, found)
-        return ParticleBatch(p, self._own_features(p, outputs), groups, lists, offsets=p.offsets, outputs=outputs)
+        own = self._own_features(p, groups[None])
+        return ParticleBatch(p, own, groups, lists, offsets=p.offsets, outputs=outputs)
 
-    def _own_features(self, p: Columns, outputs: Tensor) -> Tensor:
+    def _own_features(self, p: Columns, rows: Tensor) -> Tensor:
         plan = self.plan
         sums = p.sums(*(p[each.of] * (each.over or Selection()).mask(p) for each in plan.context))
         context = torch.stack([each.scaled(total) for each, total in zip(plan.context, sums.unbind(), strict=True)])
-        own = [each.scaled(p[each.of].index_select(0, outputs)) for each in plan.features]
-        own += [column.index_select(0, outputs) for column in p.extras]
-        return torch.cat([torch.stack(own, dim=1), context.T.index_select(0, p.event.index_select(0, outputs))], dim=1)
+        own = [each.scaled(p[each.of].index_select(0, rows)) for each in plan.features]
+        own += [column.index_select(0, rows) for column in p.extras]
+        return torch.cat([torch.stack(own, dim=1), context.T.index_select(0, p.event.index_select(0, rows))], dim=1)
 
     def fit_inputs(self, graph: Batch) -> None:
         """The features have fixed scales, so that they mean the same at every pileup level."""
 
     def embed(self, batch: ParticleBatch) -> Tensor:
+        return batch.of_outputs(self._states(batch))
+
+    def forward(self, batch: ParticleBatch) -> Output:
+        states = self._states(batch)
+        output = self.read_out(batch.of_outputs(states))
+        if self.gain is None or self.plan.gain is None:
+            return output
+        log_gain = torch.zeros_like(batch.p["pt"]).index_copy(0, batch.groups[None], self.gain(states)[:, 0].tanh())
+        return output._replace(log_gain=_MOST_LOG_GAIN * log_gain * self.plan.gain.mask(batch.p))
+
+    def _states(self, batch: ParticleBatch) -> Tensor:
         states: dict[str, tuple[Tensor, Group]] = {"own": (batch.own, None)}
         for stage_name, stage in self.plan.stages.items():
             layers, group = self.stages[stage_name], stage.receivers

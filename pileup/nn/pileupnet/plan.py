@@ -9,6 +9,7 @@ from pileup.errors import unknown_name
 from pileup.nn.columns import DERIVED, PLAIN, Selection
 from pileup.nn.network import Architecture
 from pileup.nn.pileupnet.edges import OF_PAIRS
+from pileup.nn.search import Landing
 from pileup.settings import Sparse
 
 Width = PositiveInt | Literal["light", "wide", "half_wide", "embedding"]
@@ -41,7 +42,7 @@ class Neighbourhood(Sparse):
     receivers: Selection | None = None  # if not all of the stage's
     senders: Selection | None = None  # if not the stage's own particles, which send their states too
     k: int = Field(ge=1, le=256)
-    at_calorimeter: bool = False  # whether senders are placed where they land, not where they point
+    landing: Landing = None
     features: str
     width: Width
     deep: bool = False  # whether each message passes a second layer
@@ -50,7 +51,7 @@ class Neighbourhood(Sparse):
 class Stage(Sparse):
     """Its particles read earlier states, hear their neighbours, and get a new state."""
 
-    receivers: Selection | None = None  # if not all that the network answers for
+    receivers: Selection | None = None  # if not all that have a state
     reads: tuple[str, ...] = Field(min_length=1)  # "own" or earlier stages; messages depend on the first
     hears: dict[str, Neighbourhood] = {}
     widths: tuple[Width, ...] = Field(min_length=1)
@@ -67,7 +68,8 @@ class Plan(Architecture):
     edge_features: dict[str, tuple[Feature, ...]]
     cones: tuple[PositiveFloat, ...] = Field(min_length=1)  # ΔR at which a sender's pT counts a quarter
     stages: dict[str, Stage] = Field(min_length=1)  # the last gives the embedding
-    balance: bool
+    gain: Selection | None = None  # the particles whose weight it scales to a factor; these get a state too
+    balance: bool = False  # release 0.1.0's last stage
 
     def width(self, width: Width) -> int:
         light, wide, embedding = self.widths

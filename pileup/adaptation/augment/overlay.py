@@ -1,0 +1,52 @@
+"""High pileup of a real detector, with a known origin: quiet recorded events laid over others."""
+
+import numpy as np
+
+from pileup.adaptation.augment.remix import add_pileup
+from pileup.events import Array, Events, Kind, Particles, Truth, Vertex
+from pileup.physics.jets import event_sums
+
+_QUIET_TRACKS, _QUIET_PARTICLE = 40.0, 15.0  # GeV: the most pT in all LC tracks, and in any one particle
+_NEAR = 0.3  # cm: an unassociated track farther from the leading vertex is pileup
+
+
+def quiet_events(events: Events) -> Events:
+    """Those that could be pileup, once the muons that may have triggered them are gone."""
+    events = events.select(events.column("kind") != Kind.MUON)
+    leading = event_sums(events, events.pt * (events.vertex == Vertex.LC))
+    return events[(leading < _QUIET_TRACKS) & (events.count(events.pt >= _QUIET_PARTICLE) == 0)]
+
+
+def overlay(hosts: Events, donors: Events, levels: Array, rng: np.random.Generator) -> Events:
+    """Each host under so much more pileup. Truth and generator particles are the host's, less its pileup tracks.
+
+    So they still hold the host's own pileup neutrals.
+    """
+    far = np.abs(hosts.columns.get("dz", 0 * hosts.pt)) > _NEAR
+    kept = (hosts.vertex != Vertex.OC) & ~((hosts.vertex == Vertex.UNASSOCIATED) & far)
+    generated = Particles(hosts.offsets, hosts.pt, hosts.eta, hosts.phi).select(kept)
+    hosts = hosts.replace_unchecked(truth=Truth(kept, kept.astype(np.float32)), generated=generated)
+    return add_pileup(hosts, _as_pileup(donors, rng), levels, rng)
+
+
+def _as_pileup(events: Events, rng: np.random.Generator) -> Events:
+    """Each event's leading vertex moves to where some pileup track began."""
+    columns = dict(events.columns)
+    for name in {"dz", "time"} & columns.keys():
+        places = columns[name][(events.vertex == Vertex.OC) & np.isfinite(columns[name])]
+        if len(places):
+            columns[name] = columns[name] + rng.choice(places, len(events))[events.event_index]
+    return events.replace_unchecked(
+        vertex=np.where(events.vertex == Vertex.LC, np.int8(Vertex.OC), events.vertex),
+        columns=columns,
+        truth=Truth(np.zeros(len(events.pt), bool), np.zeros_like(events.pt)),
+    )
+
+
+def settled(events: Events) -> Events:
+    """As files have them that give every track a vertex, and keep nothing else of it."""
+    is_lc = events.require_truth("Settling tracks").is_lc
+    vertex = np.where(events.vertex == Vertex.UNASSOCIATED, is_lc, events.vertex).astype(np.int8)
+    tracks_only = {name for name, values in events.columns.items() if np.isnan(values[events.neutral]).all()}
+    blanked = dict.fromkeys(tracks_only, np.full_like(events.pt, np.nan))
+    return events.replace_unchecked(vertex=vertex, columns=events.columns | blanked)

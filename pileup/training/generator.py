@@ -1,0 +1,78 @@
+"""Training the factor: towards generator particles, or without them towards what an earlier model said."""
+
+from copy import deepcopy
+from typing import NamedTuple
+
+from pydantic import NonNegativeFloat
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from pileup.model.pipeline import Pipeline
+from pileup.nn.batch import Batch
+from pileup.nn.columns import Columns
+from pileup.nn.network import Network, Output
+from pileup.settings import Settings
+from pileup.training.flow import Reference
+from pileup.training.parts import Penalty, Step
+
+_MOST_IMPORTANCE = 20.0  # GeV
+
+
+class GeneratorSettings(Settings):
+    """The weights of the terms, beside the cross-entropies of class and share."""
+
+    flow: NonNegativeFloat = 0.02
+    jet_pt: NonNegativeFloat = 0.1
+    jet_mass: NonNegativeFloat = 0.05
+
+
+class GeneratorTarget(NamedTuple):
+    """What a batch needs to be compared with its generator particles."""
+
+    reference: Reference
+    pipeline: Pipeline
+    p: Columns  # all particles of its events
+    rows: Tensor  # those that are its nodes
+
+    def values(self, batch: Batch, output: Output) -> dict[str, Tensor]:
+        return self.pipeline.values(self.p, self.rows, batch, output)
+
+
+class GeneratorMatch(Penalty):
+    def __init__(self, settings: GeneratorSettings) -> None:
+        super().__init__()
+        self.settings = settings
+
+    def forward(self, step: Step) -> Tensor:
+        return self.loss(step.source, step.source_output) if step.source.generator else step.no_loss
+
+    def loss(self, batch: Batch, output: Output) -> Tensor:
+        target: GeneratorTarget = batch.generator
+        loss = self.weighted(target.reference, target.values(batch, output)["factor"])
+        return loss if len(batch.y) else loss + _without_labels(batch, output)
+
+    def weighted(self, reference: Reference, factor: Tensor) -> Tensor:
+        first, *others = (getattr(self.settings, name) * term for name, term in reference.losses(factor).items())
+        return sum(others, first)
+
+
+def _without_labels(batch: Batch, output: Output) -> Tensor:
+    """Only the factor is known to be right. So the weight must make up most of it, and the score follows the weight."""
+    assert output.log_gain is not None
+    share = output.logit("share").detach().sigmoid()
+    gain = (share * batch.at_outputs(output.log_gain).square()).mean()
+    return gain + binary_cross_entropy_with_logits(output.logit("class"), share)
+
+
+class KeepGain(Penalty):
+    """Without generator particles, nothing else would stop the gains from drifting as the network changes."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.predict = deepcopy(network).predict  # a bound method, so that the copy is not trained
+
+    def forward(self, step: Step) -> Tensor:
+        before, now = self.predict(step.source).log_gain, step.source_output.log_gain
+        assert before is not None and now is not None
+        importance = step.source.p["pt"].clamp(max=_MOST_IMPORTANCE)  # type: ignore[attr-defined]
+        return (importance * (now - before).square()).mean()
