@@ -4,7 +4,7 @@
 graph: {max_eta: 5.2, min_pt: 0}
 optimiser: {kind: soap, rate: 0.004, clip: 1}
 strurw: {labels: pseudo, start: 2}
-min_weight: 0.05
+min_weight: 0.03
 network:
   widths: [16, 64, 32] # light, wide and embedding
   dropout: 0
@@ -58,12 +58,18 @@ network:
     first:
       reads: [own]
       hears:
-        lc_tracks: {receivers: {margin: 0.3}, senders: {vertex: [lc], leptons: false}, k: 10, features: track, width: light}
+        lc_tracks:
+          receivers: {margin: 0.3}
+          senders: {vertex: [lc], leptons: false}
+          k: 10
+          radius: 1.6
+          features: track
+          width: light
       widths: [embedding]
     second:
       reads: [first]
       hears:
-        neutrals: {k: 6, features: pair, width: light}
+        neutrals: {k: 6, radius: 0.6, features: pair, width: light}
       widths: [embedding]
       adds_to: first
     third:
@@ -71,21 +77,27 @@ network:
       reads: [own, second]
       hears:
         jet_tracks:
-          {senders: {vertex: [lc], leptons: false, min_pt: 1}, k: 12, features: impact, width: half_wide, deep: true}
+          senders: {vertex: [lc], leptons: false, min_pt: 1}
+          k: 12
+          radius: 1
+          features: impact
+          width: half_wide
+          deep: true
         impacts:
           senders: {vertex: [lc, oc, unassociated], leptons: false, min_pt: 0.7}
           k: 5
+          radius: 0.4
           landing: both
           features: impact
           width: half_wide
           deep: true
-        oc_tracks: {senders: {vertex: [oc], min_pt: 1.5}, k: 6, features: track, width: light, deep: true}
+        oc_tracks: {senders: {vertex: [oc], min_pt: 1.5}, k: 6, radius: 0.8, features: track, width: light, deep: true}
       widths: [wide, wide]
     fourth:
       receivers: *hard
       reads: [third]
       hears:
-        hard_neutrals: {k: 8, features: pair, width: half_wide, deep: true}
+        hard_neutrals: {k: 8, radius: 0.8, features: pair, width: half_wide, deep: true}
       widths: [wide]
       project: embedding
       adds_to: second

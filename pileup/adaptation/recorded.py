@@ -15,7 +15,7 @@ from pileup.errors import PileupError
 from pileup.events import Events
 from pileup.nn.network import Output
 from pileup.training.domain import event_domain, labelled_batch
-from pileup.training.generator import GeneratorMatch, GeneratorSettings
+from pileup.training.generator import GeneratorSettings
 from pileup.training.objectives import supervised_loss
 from pileup.training.parts import MethodSettings, Penalty, Run, Step
 
@@ -26,6 +26,8 @@ _DONORS_PER_BATCH = 64
 class OverlaySettings(MethodSettings):
     steps: float = Field(0.5, gt=0, le=1)  # the part of the steps that also get overlaid events
     vertices: tuple[PositiveFloat, PositiveFloat] = (5, 100)  # how many are added, at least and at most
+    jets: float = Field(1.5, ge=0)  # how much it counts that the weights, too, give the host's jets and MET
+    tolerated: float = Field(0.1, ge=0, le=1)  # the part of the pileup neutrals that those may hold
     settled: float = Field(0.5, ge=0, le=1)  # the part of them in which no track stays unassociated
 
 
@@ -42,7 +44,7 @@ class Overlay(Penalty):
         super().__init__()
         if balanced:
             raise PileupError("Method 'overlay' learns probabilities, which --balanced would change. Leave that out.")
-        self.settings, self.match = settings, GeneratorMatch(generator)
+        self.settings, self.generator = settings, generator
 
     def begin_epoch(self, run: Run) -> None:
         self.target, self.rng = event_domain(run.target, self), np.random.default_rng([run.seed, run.epoch, 7])
@@ -78,8 +80,12 @@ class Overlay(Penalty):
         if (target := batch.generator) is None:
             return loss
         values, answered = target.values(batch, output), batch.at_outputs(target.rows)
-        pileup = f * (1 - values["weight"].index_select(0, answered))
-        return loss + self.match.weighted(target.reference, values["factor"].index_add(0, answered, pileup))
+        rest = 1 - values["weight"].index_select(0, answered)
+        factor = values["factor"].index_add(0, answered, f * rest)
+        weight = values["weight"].index_add(0, answered, (f - self.settings.tolerated).clamp(min=0) * rest)
+        # A real detector's neutrals are so doubtful that expected shares alone would shrink every jet differently.
+        of_weight = self.settings.jets * self.generator.total(target.reference.sums(weight))
+        return loss + of_weight + self.generator.total(target.reference.losses(factor))
 
     def _draw(self) -> tuple[Events, np.ndarray]:
         """Overlaid events, and each host's part of their pileup."""

@@ -19,6 +19,7 @@ from pileup.graphs.grid import make_grid, search_disc
 MAX_EDGES_PER_EVENT = 200_000_000
 _USUAL_DEGREE = 40  # a block that needs more grows a buffer of its own
 _PARTICLES_PER_BLOCK = 25_000
+_ANYWHERE = 1e6
 
 Columns = tuple[Array, Array, Array]  # offsets, η, φ
 
@@ -33,10 +34,10 @@ def within(queries: Particles, candidates: Particles, radius: float) -> tuple[Ar
     return offsets_from(degrees), np.concatenate([senders for senders, _ in blocks])
 
 
-def nearest(queries: Particles, candidates: Particles, k: int) -> Array:
-    """The rows of each query's k nearest candidates, nearest first, then -1. The earlier particle wins a tie."""
+def nearest(queries: Particles, candidates: Particles, k: int, radius: float | None = None) -> Array:
+    """The rows of each query's k nearest candidates within `radius`, nearest first, then -1. The earlier wins a tie."""
     result = np.empty((len(queries.pt), k), np.int32)
-    _over_events(_nearest, queries, candidates, result)
+    _over_events(_nearest, queries, candidates, float(radius or _ANYWHERE), result)
     return result
 
 
@@ -83,7 +84,7 @@ def _within(
 
 
 @kernel()
-def _nearest(queries: Columns, candidates: Columns, same: bool, result: Array) -> None:
+def _nearest(queries: Columns, candidates: Columns, same: bool, most: float, result: Array) -> None:
     (offsets, eta, phi), (other_offsets, other_eta, other_phi) = queries, candidates
     k = result.shape[1]
     for event in range(len(offsets) - 1):
@@ -104,8 +105,9 @@ def _nearest(queries: Columns, candidates: Columns, same: bool, result: Array) -
         for local in order:
             query, skip = first + local, local if same else -1
             while True:
+                radius = min(radius, most)
                 count = search_disc(grid, eta[query], phi[query], radius, skip, found, distances)
-                if count >= wanted or radius > 1e6:
+                if count >= wanted or radius == most:
                     break
                 radius *= 1.3
             for j in range(count):  # non-negative floats sort as their bits do
@@ -116,7 +118,10 @@ def _nearest(queries: Columns, candidates: Columns, same: bool, result: Array) -
             for j in range(min(wanted, count)):
                 result[query, j] = start + (keys[ranked[j]] & 0xFFFFFFFF)
             if count < wanted:
-                raise ValueError("η and φ must be finite")
+                if most == _ANYWHERE:
+                    raise ValueError("η and φ must be finite")
+                result[query, count:] = -1
+                continue
             farthest = np.int32(keys[ranked[wanted - 1]] >> 32).view(np.float32)
             radius = np.sqrt(farthest) * (1 + 0.6 / np.sqrt(wanted)) + 1e-3
 

@@ -28,11 +28,13 @@ class Search:
     def rows(self, p: Columns, mask: Tensor) -> Tensor:
         return torch.as_tensor(np.flatnonzero(mask.cpu().numpy()), device=mask.device)
 
-    def nearest(self, p: Columns, receivers: Tensor, senders: Tensor, k: int, landing: Landing) -> Tensor:
-        """The k nearest of the rows `senders` for each of `receivers`, which names itself where there are fewer."""
+    def nearest(
+        self, p: Columns, receivers: Tensor, senders: Tensor, k: int, radius: float | None, landing: Landing
+    ) -> Tensor:
+        """The k nearest `senders` within `radius` of each of `receivers`, which names itself where there are fewer."""
         own, theirs = receivers.cpu().numpy(), senders.cpu().numpy()
         queries, same = _on_host(p, own, landing == "both"), senders is receivers and landing != "senders"
-        found = nearest(queries, queries if same else _on_host(p, theirs, bool(landing)), k)
+        found = nearest(queries, queries if same else _on_host(p, theirs, bool(landing)), k, radius)
         rows = theirs.astype(np.int32).take(found) if len(theirs) else found
         filled = rows if found.min(initial=0) >= 0 else np.where(found < 0, own[:, None].astype(np.int32), rows)
         return torch.as_tensor(filled, device=receivers.device)
@@ -69,13 +71,15 @@ class DenseSearch(Search):
         torch._check(rows.shape[0] >= self.PADDING)
         return rows
 
-    def nearest(self, p: Columns, receivers: Tensor, senders: Tensor, k: int, landing: Landing) -> Tensor:
+    def nearest(
+        self, p: Columns, receivers: Tensor, senders: Tensor, k: int, radius: float | None, landing: Landing
+    ) -> Tensor:
         same, senders = senders is receivers and landing != "senders", pad(senders, (0, k))
         distance, found = _distances(p, receivers, senders, landing).topk(k + same, largest=False)
         rows, own = senders[found], receivers[:, None]
         if same:  # drop the particle itself, which comes first unless another lies in the same place
             distance, rows = distance[:, 1:], torch.where(rows[:, 1:] == own, rows[:, :1], rows[:, 1:])
-        return torch.where(distance < _FAR, rows, own)
+        return torch.where(distance < (radius**2 if radius else _FAR), rows, own)
 
     def graph(self, p: Columns, recipe: GraphRecipe) -> Any:
         nodes = torch.arange(p.event.shape[0])

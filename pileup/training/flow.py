@@ -1,4 +1,4 @@
-"""How far particles, each scaled by a factor, are from the generator's: in their flow of pT, and in jets."""
+"""How far particles, each scaled by a factor, are from the generator's: in their flow of pT, in jets and in MET."""
 
 import math
 from dataclasses import dataclass
@@ -83,18 +83,40 @@ class Reference:
         axes = Particles(jets.offsets, *(each.astype(np.float32) for each in (jets.pt, jets.eta, jets.phi)))
         self.cones = _Cones.around(axes, events, device)
         self.jet_pt, self.jet_mass = _Cones.around(axes, generated, device).pt_and_mass()
-        self.central = torch.as_tensor(np.abs(axes.eta) < events.detector.tracker_eta - JET_RADIUS / 2, device=device)
+        self.tracker_eta = events.detector.tracker_eta
+        self.central = torch.as_tensor(np.abs(axes.eta) < self.tracker_eta - JET_RADIUS / 2, device=device)
 
     def losses(self, factor: Tensor) -> dict[str, Tensor]:
         """Huber losses in units of the expected errors, for each event."""
+        return {"flow": self._flow(factor) / self.events} | self.sums(factor)
+
+    def sums(self, factor: Tensor) -> dict[str, Tensor]:
+        """The terms of jets and MET."""
         pt, mass = self.cones.pt_and_mass(factor)
         resolution = (0.04**2 + 0.6 / self.jet_pt + (4 / self.jet_pt).square()).sqrt()
-        terms = {
-            "flow": self._flow(factor),
-            "jet_pt": _huber(((pt + 1) / (self.jet_pt + 1)).log() / resolution),
-            "jet_mass": _huber((mass / self.jet_mass).log() / _MASS_RESOLUTION * self.central),
+        return {
+            "met": self._met(factor) / self.events,
+            "jet_pt": _huber(((pt + 1) / (self.jet_pt + 1)).log() / resolution) / self.events,
+            "jet_mass": _huber((mass / self.jet_mass).log() / _MASS_RESOLUTION * self.central) / self.events,
         }
-        return {name: term / self.events for name, term in terms.items()}
+
+    def _met(self, factor: Tensor) -> Tensor:
+        """The flow cannot tell an even error, which leaves MET alone, from a lopsided one.
+
+        This term is safe only for a network that cannot see the event's balance, or it would learn to erase MET.
+        """
+        (pt, *place), (true_pt, *true_place) = self.particles, self.generated
+        found, true = self._momenta(pt * factor, *place), self._momenta(true_pt, *true_place)
+        activity = found[0].detach()
+        residuals = (found - true)[1:] / (50 + 0.5 * activity + 0.0005 * activity.square()).sqrt()
+        return _huber(residuals[:2]) + _huber(residuals[2:] / 2)
+
+    def _momenta(self, pt: Tensor, eta: Tensor, phi: Tensor, event: Tensor) -> Tensor:
+        """For each event: pT, px and py in the tracker, then px and py everywhere."""
+        x, y, inside = pt * phi.cos(), pt * phi.sin(), eta.abs() < self.tracker_eta
+        return pt.new_zeros(5, self.events).index_add(
+            1, event, torch.stack([pt * inside, x * inside, y * inside, x, y])
+        )
 
     def _flow(self, factor: Tensor) -> Tensor:
         (pt, eta, phi, event), (true_pt, true_eta, true_phi, true_event) = self.particles, self.generated

@@ -1,5 +1,6 @@
 """Training the factor: towards generator particles, or without them towards what an earlier model said."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from typing import NamedTuple
 
@@ -21,9 +22,14 @@ _MOST_IMPORTANCE = 20.0  # GeV
 class GeneratorSettings(Settings):
     """The weights of the terms, beside the cross-entropies of class and share."""
 
-    flow: NonNegativeFloat = 0.02
-    jet_pt: NonNegativeFloat = 0.1
-    jet_mass: NonNegativeFloat = 0.05
+    flow: NonNegativeFloat = 0.04
+    jet_pt: NonNegativeFloat = 0.4
+    jet_mass: NonNegativeFloat = 0.12
+    met: NonNegativeFloat = 0.5
+
+    def total(self, terms: Mapping[str, Tensor]) -> Tensor:
+        first, *others = (getattr(self, name) * term for name, term in terms.items())
+        return sum(others, first)
 
 
 class GeneratorTarget(NamedTuple):
@@ -48,12 +54,8 @@ class GeneratorMatch(Penalty):
 
     def loss(self, batch: Batch, output: Output) -> Tensor:
         target: GeneratorTarget = batch.generator
-        loss = self.weighted(target.reference, target.values(batch, output)["factor"])
+        loss = self.settings.total(target.reference.losses(target.values(batch, output)["factor"]))
         return loss if len(batch.y) else loss + _without_labels(batch, output)
-
-    def weighted(self, reference: Reference, factor: Tensor) -> Tensor:
-        first, *others = (getattr(self.settings, name) * term for name, term in reference.losses(factor).items())
-        return sum(others, first)
 
 
 def _without_labels(batch: Batch, output: Output) -> Tensor:

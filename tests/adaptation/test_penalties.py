@@ -27,7 +27,7 @@ def test_the_discriminator_descends_and_the_encoder_ascends(conditional, cap, re
 
     plain = 0
     for graph, domain in ((SOURCE, 0.0), (TARGET, 1.0)):
-        logits, shown, _ = network(graph)
+        logits, shown, *_ = network(graph)
         if conditional:
             shown = torch.stack(
                 [torch.outer(p, z).flatten() for p, z in zip(logits.detach().softmax(1), shown, strict=True)]

@@ -5,6 +5,7 @@ from typer.testing import CliRunner
 import pileup
 from pileup.cli import app
 from pileup.events import Vertex
+from pileup.io.layout import built_in
 
 
 def test_a_faulty_delphes_file_is_explained(shared):
@@ -24,7 +25,10 @@ def test_the_command_notes_odd_events_and_draws_one(tmp_path):
     assert (tmp_path / "event.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_a_tracker_that_reaches_further_than_stated_is_noted(shared):
-    summary = pileup.inspect(shared / "data/traps/phase2-card_filtered-particles.root")
-    assert summary.tracker_reach == 4 and "tracks reach 4.0" in str(summary)
-    assert any("tracker_eta: 4.0" in note for note in summary.suspicious)
+def test_a_wide_tracker_is_found_and_a_map_that_contradicts_it_is_noted(shared):
+    path = shared / "data/traps/phase2-card_filtered-particles.root"
+    summary = pileup.inspect(path)
+    assert summary.detector.tracker_eta == summary.tracker_reach == 4 and "tracks reach 4.0" in str(summary)
+    assert pileup.read(path, entries="1:2").detector == summary.detector
+    stated = built_in(summary.layout).model_copy(update={"detector": pileup.Detector(tracker_eta=2.5)})
+    assert any("tracker_eta: 4.0" in note for note in pileup.inspect(path, layout=stated).suspicious)

@@ -36,11 +36,13 @@ def sides(request):
 
 
 @pytest.mark.parametrize("k", [1, 16, 45])
-def test_nearest_matches_brute_force(sides, k):
+@pytest.mark.parametrize("radius", [None, 0.25, 1.0])
+def test_nearest_matches_brute_force(sides, k, radius):
     distances = all_distances(*sides)
+    distances[distances >= np.float32((radius or np.inf) ** 2)] = np.inf
     order = np.argsort(distances, axis=1, kind="stable")[:, :k]
     expected = np.where(np.isfinite(np.take_along_axis(distances, order, 1)), order, -1)
-    np.testing.assert_array_equal(nearest(*sides, k), expected)
+    np.testing.assert_array_equal(nearest(*sides, k, radius), expected)
 
 
 @pytest.mark.parametrize("radius", [0.01, 0.25, 0.4, 2.0, 3.1, 20.0])

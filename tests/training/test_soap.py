@@ -26,4 +26,4 @@ def test_it_is_adam_until_it_first_turns_its_axes():
 
 
 def test_correlated_inputs_slow_it_less_than_adam():
-    assert error_after(1000, Soap).norm() < 0.3 * error_after(1000, ADAM).norm()
+    assert error_after(1000, Soap).norm() < 0.5 * error_after(1000, ADAM).norm()

@@ -75,7 +75,7 @@ class PileupNet(Network):
             for name, each in stage.hears.items():
                 receivers = rows(each.receivers or stage.receivers)
                 senders = search.rows(p, each.senders.mask(p)) if each.senders else peers
-                found = search.nearest(p, receivers, senders, each.k, each.landing)
+                found = search.nearest(p, receivers, senders, each.k, each.radius, each.landing)
                 lists[stage_name, name] = Neighbours(receivers, found)
         own = self._own_features(p, groups[None])
         return ParticleBatch(p, own, groups, lists, offsets=p.offsets, outputs=outputs)

@@ -42,6 +42,7 @@ class Neighbourhood(Sparse):
     receivers: Selection | None = None  # if not all of the stage's
     senders: Selection | None = None  # if not the stage's own particles, which send their states too
     k: int = Field(ge=1, le=256)
+    radius: PositiveFloat | None = None  # no sender is farther in ΔR
     landing: Landing = None
     features: str
     width: Width
