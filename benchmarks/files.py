@@ -47,7 +47,7 @@ def read(path: Path, leaves: list[str]) -> list[ak.Array]:
 def read_and_write(path: Path, weights: ak.Array, out: Path) -> None:
     read(path, PF_LEAVES)
     with uproot.recreate(out) as file:
-        branches = {name: weights[name] for name in ("score", "weight")}
+        branches = {name: weights[name] for name in pileup.Weights.NAMES}
         file.mktree("Pileup", {name: array.type.content for name, array in branches.items()}).extend(branches)
 
 

@@ -1,20 +1,19 @@
 """A model against tuned PUPPI on the test samples of `pileup simulate validation`: resolutions.py FOLDER [MODEL]."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
+from joblib import Parallel, delayed
 
 import pileup
 from pileup.evaluation.tables import Metrics, dig
 from pileup.model.heads import Protection
-from pileup.training.track_errors import spoil_tracks
 
-SAMPLES = ["gg_PU140", "zvv_PU140", "ttbar_PU200", "gg_PU10", "gg_PU30", "gg_PU50", "gg_PU100", "gg_PU200"]
-SAMPLES += ["gammajet_PU140"]
-TRACK_ERRORS = [(0.02, 0), (0.05, 0), (0.1, 0), (0, 0.1)]
+TIMED = "phase2_ttbar_PU200"
+SAMPLES = [TIMED, "atlas_ttbar_PU140", "tuned_ttbar_PU60", "ttbar_PU200", "gg_PU140", "zvv_PU140", "gg_PU50", "gg_PU10"]
+ISOLATED = {"zll_PU140": "leptons", "haa_PU140": "photons"}
 GAIN, OWN = "tuned_puppi_ratio", "physics"
 TABLES = [
     {
@@ -22,51 +21,63 @@ TABLES = [
         "jet mass": (GAIN, "generator", "central", "jet_mass"),
         "MET": (GAIN, "generator", "central", "met"),
         "MET response": (OWN, "generator", "central", "met_response"),
-        "raw jet pT (free)": (GAIN, "pileup_free", "central", "jet_pt"),
-        "mass (free)": (GAIN, "pileup_free", "central", "jet_mass"),
-        "MET (free)": (GAIN, "pileup_free", "central", "met"),
+        "jet pT bias": (OWN, "generator", "central", "jet_pt_bias"),
+        "AUC": ("neutrals", "central", "auc"),
     },
     {
         "calibrated forward jet pT": (GAIN, "generator", "forward", "jet_pt_calibrated"),
         "forward pileup jets": (OWN, "generator", "forward", "pileup_jets"),
+        "central pileup jets": (OWN, "generator", "central", "pileup_jets"),
         "soft-drop mass": (GAIN, "generator", "wide", "soft_drop_mass"),
         "full MET": (GAIN, "generator", "full", "met"),
-        "its response": (OWN, "generator", "full", "met_response"),
+        "recoil response": (OWN, "generator", "full", "recoil_response"),
+    },
+    {
+        f"{kind}: {name}": ("isolation", kind, name)
+        for kind in ("leptons", "photons")
+        for name in ("neutral_pt", "rms_error")
     },
 ]
 
 
-def evaluations(folder: str, name: str) -> Iterator[tuple[str, Metrics]]:
-    """The model's row of metrics.json on each sample and its variants."""
+def without(model: pileup.Weighter, *prefixes: str) -> Callable[[pileup.Events], pileup.Weights]:
+    def weigh(events: pileup.Events) -> pileup.Weights:
+        return model(replace(events, columns={k: v for k, v in events.columns.items() if not k.startswith(prefixes)}))
+
+    return weigh
+
+
+def evaluate(folder: str, name: str, sample: str) -> Metrics:
+    """The rows of metrics.json: the model, any variants of it, and the baselines."""
     model = pileup.load(name)
-    none = Protection(photon_floor=0, forward_gain=0)
-    unprotected = replace(model, blueprint=model.blueprint.model_copy(update={"protection": none}))
-    for sample in SAMPLES:
-        path, others = Path(folder, f"test_{sample}.root"), {"unprotected": unprotected} if sample == "gg_PU140" else {}
-        rows = pileup.evaluate({"model": model} | others, path)["rows"]
-        yield sample, rows["model"]
-        if sample == "ttbar_PU200":
-            yield "… leptons left in jets", pileup.evaluate({"model": model}, path, isolated=False)["rows"]["model"]
-        if others:
-            yield "… without protection", rows["unprotected"]
-            for misassigned, lost in TRACK_ERRORS:
-                spoiled = spoil_tracks(
-                    pileup.read(path, entries=(0, 1000)), misassigned, lost, np.random.default_rng(0)
-                )
-                row = pileup.evaluate({"model": model}, spoiled)["rows"]["model"]
-                yield f"… {misassigned:.0%} misassigned, {lost:.0%} lost", row
+    models = {"model": model}
+    if sample == TIMED:
+        models |= {"no time": without(model, "time"), "no time or dz": without(model, "time", "dz")}
+    if sample in ("gg_PU140", "zvv_PU140", "ttbar_PU200"):
+        unprotected = model.blueprint.model_copy(update={"protection": Protection(photon_floor=0)})
+        models["photons unprotected"] = replace(model, blueprint=unprotected)
+    return pileup.evaluate(models, Path(folder, f"test_{sample}.root"), isolated=sample in ISOLATED)["rows"]
 
 
-def cell(figure: Metrics) -> str:
-    return "–" if figure["value"] is None else f"{figure['value']:.2f} ± {figure['error']:.2f}"
+def cell(figure: Metrics | None) -> str:
+    return "–" if dig(figure, "value") is None else f"{figure['value']:.3f} ± {figure['error']:.3f}"
+
+
+def print_tables(results: dict[str, Metrics]) -> None:
+    for columns in TABLES:
+        lines = [["sample", "row", *columns], ["---"] * (len(columns) + 2)]
+        for sample, rows in results.items():
+            for label, row in rows.items():
+                cells = [cell(dig(row, *path)) for path in columns.values()]
+                if set(cells) != {"–"} and label.startswith(("model", "no ", "photons", "puppi", "truth")):
+                    lines.append([sample, label, *cells])
+        print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
 
 
 def main(folder: str, name: str = "default") -> None:
-    rows = list(evaluations(folder, name))
-    for columns in TABLES:
-        lines = [["sample", *columns], ["---"] * (len(columns) + 1)]
-        lines += [[sample, *(cell(dig(row, *path)) for path in columns.values())] for sample, row in rows]
-        print(*(f"| {' | '.join(line)} |" for line in lines), "", sep="\n")
+    samples = [*SAMPLES, *ISOLATED]
+    results = Parallel(-1)(delayed(evaluate)(folder, name, sample) for sample in samples)
+    print_tables(dict(zip(samples, results, strict=True)))
 
 
 if __name__ == "__main__":

@@ -66,7 +66,7 @@ def apply(
     ],
     files: Files,
     out: Out,
-    jets: Annotated[bool, typer.Option("--jets", help="Add anti-kT jets and MET from the weighted particles.")] = False,
+    jets: Annotated[bool, typer.Option("--jets", help="Add anti-kT jets and MET from momenta times factor.")] = False,
     jet_radius: Annotated[float | None, typer.Option(help="The jets' radius.  [default: 0.4]")] = None,
     jet_min_pt: Annotated[float | None, typer.Option(help="The jets' least pT, in GeV.  [default: 10]")] = None,
     device: Device = "auto",
@@ -76,7 +76,7 @@ def apply(
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write every particle's score and weight to a friend tree, or to a .parquet file."""
+    """Write every particle's score, weight and factor to a friend tree, or to a .parquet file."""
     written = pileup.apply(
         model,
         files,

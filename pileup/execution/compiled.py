@@ -24,7 +24,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
         @wraps(function)
         def call(*arguments: Any) -> Any:
-            if not compiled.signatures:
+            if not compiled.overloads:
                 with suppress(OSError):  # compiled, but the cache is full
                     compiled.compile(tuple(map(numba.typeof, arguments)))
             return compiled(*arguments)

@@ -9,7 +9,7 @@ Value = TypeVar("Value")
 class Remembering:
     def remember(self, key: Hashable, compute: Callable[[], Value], given: object = None) -> Value:
         """Compute a value once, and again only when `given` is another object than last time."""
-        memory = vars(self).setdefault("_memory", {})
-        if key not in memory or memory[key][0] is not given:
-            memory[key] = given, compute()
-        return memory[key][1]
+        memory = self.__dict__.setdefault("_memory", {})
+        if (kept := memory.get(key)) is None or kept[0] is not given:
+            kept = memory[key] = given, compute()
+        return kept[1]
