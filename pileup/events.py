@@ -266,7 +266,7 @@ class Weights(_Pair):
         new.factor = weight if factor is None else factor
         return new
 
-    def _replace(self, /, **changes: Array) -> Self:  # type: ignore[override]
+    def _replace(self, /, **changes: Array) -> Self:
         own = {} if self.factor is self.weight else {"factor": self.factor}
         return type(self)(**self._asdict() | own | changes)
 
@@ -274,4 +274,5 @@ class Weights(_Pair):
         return {name: getattr(self, name) for name in self.NAMES}
 
     def map(self, change: Callable[[Array], Array]) -> Self:
-        return type(self)(*map(change, self), None if self.factor is self.weight else change(self.factor))
+        factor = None if self.factor is self.weight else change(self.factor)
+        return type(self)(change(self.score), change(self.weight), factor)

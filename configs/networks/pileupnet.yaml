@@ -4,7 +4,7 @@
 graph: {max_eta: 5.2, min_pt: 0}
 optimiser: {kind: soap, rate: 0.004, clip: 1}
 strurw: {labels: pseudo, start: 2}
-min_weight: 0.06
+min_weight: 0.03
 network:
   widths: [16, 64, 32] # light, wide and embedding
   dropout: 0

@@ -5,7 +5,7 @@ method: overlay
 overlay: {steps: 0.08}
 correct_priors: false
 inputs: {dz: null, dz_error: null, time: null, time_error: null}
-epochs: 11
+epochs: 8
 batch_events: 8
 validation: 0.02
 redraw_period: 1

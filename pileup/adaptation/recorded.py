@@ -26,7 +26,7 @@ _DONORS_PER_BATCH = 64
 class OverlaySettings(MethodSettings):
     steps: float = Field(0.5, gt=0, le=1)  # the part of the steps that also get overlaid events
     vertices: tuple[PositiveFloat, PositiveFloat] = (5, 100)  # how many are added, at least and at most
-    jets: float = Field(1.5, ge=0)  # how much it counts that the weights, too, give the host's jets and MET
+    jets: float = Field(3.0, ge=0)  # how much it counts that the weights, too, give the host's jets and MET
     tolerated: float = Field(0.1, ge=0, le=1)  # the part of the pileup neutrals that those may hold
     settled: float = Field(0.5, ge=0, le=1)  # the part of them in which no track stays unassociated
 
@@ -79,10 +79,10 @@ class Overlay(Penalty):
         loss = supervised_loss(batch, Output(torch.stack([0 * host, host], dim=1), output.embedding, regressed), False)
         if (target := batch.generator) is None:
             return loss
-        values, answered = target.values(batch, output), batch.at_outputs(target.rows)
-        rest = 1 - values["weight"].index_select(0, answered)
-        factor = values["factor"].index_add(0, answered, f * rest)
-        weight = values["weight"].index_add(0, answered, (f - self.settings.tolerated).clamp(min=0) * rest)
+        weight, answered = target.weight(batch, output), batch.at_outputs(target.rows)
+        rest = 1 - weight.index_select(0, answered)
+        factor = target.factor(batch, output).index_add(0, answered, f * rest.detach())
+        weight = weight.index_add(0, answered, (f - self.settings.tolerated).clamp(min=0) * rest)
         # A real detector's neutrals are so doubtful that expected shares alone would shrink every jet differently.
         of_weight = self.settings.jets * self.generator.total(target.reference.sums(weight))
         return loss + of_weight + self.generator.total(target.reference.losses(factor))

@@ -22,10 +22,10 @@ _MOST_IMPORTANCE = 20.0  # GeV
 class GeneratorSettings(Settings):
     """The weights of the terms, beside the cross-entropies of class and share."""
 
-    flow: NonNegativeFloat = 0.04
-    jet_pt: NonNegativeFloat = 0.4
-    jet_mass: NonNegativeFloat = 0.12
-    met: NonNegativeFloat = 0.5
+    flow: NonNegativeFloat = 0.02
+    jet_pt: NonNegativeFloat = 0.2
+    jet_mass: NonNegativeFloat = 0.06
+    met: NonNegativeFloat = 0.25
 
     def total(self, terms: Mapping[str, Tensor]) -> Tensor:
         first, *others = (getattr(self, name) * term for name, term in terms.items())
@@ -40,8 +40,14 @@ class GeneratorTarget(NamedTuple):
     p: Columns  # all particles of its events
     rows: Tensor  # those that are its nodes
 
-    def values(self, batch: Batch, output: Output) -> dict[str, Tensor]:
-        return self.pipeline.values(self.p, self.rows, batch, output)
+    def weight(self, batch: Batch, output: Output) -> Tensor:
+        return self.pipeline.values(self.p, self.rows, batch, output)["weight"]
+
+    def factor(self, batch: Batch, output: Output) -> Tensor:
+        """Where labels train the share, only the gain may learn from this, or the weight would be no share."""
+        if len(batch.y):
+            output = output._replace(regressed={name: logit.detach() for name, logit in output.regressed.items()})
+        return self.pipeline.values(self.p, self.rows, batch, output)["factor"]
 
 
 class GeneratorMatch(Penalty):
@@ -54,7 +60,7 @@ class GeneratorMatch(Penalty):
 
     def loss(self, batch: Batch, output: Output) -> Tensor:
         target: GeneratorTarget = batch.generator
-        loss = self.settings.total(target.reference.losses(target.values(batch, output)["factor"]))
+        loss = self.settings.total(target.reference.losses(target.factor(batch, output)))
         return loss if len(batch.y) else loss + _without_labels(batch, output)
 
 
