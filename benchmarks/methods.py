@@ -14,10 +14,11 @@ from pileup.training.config import PRESETS, resolve_config
 def measure(samples: Path) -> Iterator[Row]:
     """Whole runs of the default length, so that set-up and every scheduled refresh are counted."""
     source, target = (pileup.read(samples / f"samples/gg_PU{level}.root", entries="0:30") for level in (50, 30))
+    methods = [method for method in PRESETS if method != "overlay"]  # which needs recorded events
     for model in ("pileupnet", "sage"):
         train = partial(pileup.train, source, target, model=model)
-        seconds = best_times(*(partial(train, method=method) for method in PRESETS), repeats=1)
-        costs = dict(zip(PRESETS, seconds, strict=True))
+        seconds = best_times(*(partial(train, method=method) for method in methods), repeats=1)
+        costs = dict(zip(methods, seconds, strict=True))
         config = resolve_config({"model": model})
         costs["eerm, per environment"] = costs.pop("eerm") / config.eerm.environments
         erm = costs.pop("erm")

@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
@@ -5,6 +6,7 @@ import pytest
 from ntuples import assert_same_particles
 from toys import toy_events
 
+import pileup
 from pileup.errors import PileupError
 from pileup.events import Events, Truth, Vertex
 
@@ -83,3 +85,10 @@ def test_other_spellings_give_the_same_events(changes):
 def test_impossible_events_are_refused(changes, message):
     with pytest.raises(PileupError, match=message):
         replace(EVENTS, **changes)
+
+
+def test_weights_unpack_as_a_pair_and_carry_their_factor_along():
+    score, weight, factor = np.eye(3)
+    answer = pickle.loads(pickle.dumps(pileup.Weights(score, weight, factor)))
+    np.testing.assert_array_equal([*answer, answer._replace(score=weight).factor], [score, weight, factor])
+    assert pileup.Weights(score, weight)._replace(weight=score).factor is score

@@ -32,4 +32,4 @@ def test_the_weights_are_those_of_torch(name, tmp_path):
     for index, name in enumerate(names):
         np.savez(tmp_path / name, **onnx_inputs(events[index : index + 1]))
     subprocess.run([PYTHON, "-c", SCRIPT, *names], cwd=tmp_path, check=True)
-    np.testing.assert_allclose(np.load(tmp_path / "answers.npy"), model(events), atol=1e-4)
+    np.testing.assert_allclose(np.load(tmp_path / "answers.npy"), [*model(events).named().values()], atol=1e-4)

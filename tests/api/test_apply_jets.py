@@ -19,6 +19,11 @@ def toy(tmp_path):
     return write_tree(tmp_path / "toy.root", pf_branches(EVENTS))
 
 
+def scaled_puppi(events):
+    score, weight = pileup.load("puppi")(events)
+    return Weights(score, weight, weight * (1.2 + 0.1 * events.eta))
+
+
 def written(*paths):
     return uproot.concatenate(dict.fromkeys(paths, "Pileup"))
 
@@ -26,12 +31,13 @@ def written(*paths):
 @pytest.mark.parametrize(
     ("settings", "radius", "min_pt"), [({}, 0.4, 10), ({"jet_radius": 0.8, "jet_min_pt": 3}, 0.8, 3)]
 )
-def test_jets_and_met_are_those_of_the_written_weights(toy, tmp_path, settings, radius, min_pt):
-    found = written(pileup.apply("puppi", toy, tmp_path / "w.root", jets=True, **settings))
+def test_jets_and_met_are_those_of_the_written_factors(toy, tmp_path, settings, radius, min_pt):
+    found = written(pileup.apply(scaled_puppi, toy, tmp_path / "w.root", jets=True, **settings))
+    assert ak.max(found.factor) > 1 == ak.max(found.weight)
     assert ak.sum(found.nJet) > 5 and found.nJet[4] == found.MET_pt[4] == found.MET_phi[4] == 0
     for index, row in enumerate(found):
         event = EVENTS[[index]]
-        momenta = zip((event.pt * row.weight).tolist(), event.eta.tolist(), event.phi.tolist(), strict=True)
+        momenta = zip((event.pt * row.factor).tolist(), event.eta.tolist(), event.phi.tolist(), strict=True)
         particles = [fastjet.PtYPhiM(pt, eta, phi, 0) for pt, eta, phi in momenta if pt > 0]
         jets = fastjet.JetDefinition(fastjet.antikt_algorithm, radius)(particles) if particles else []
         expected = [[jet.pt(), jet.eta(), jet.phi_std(), jet.m()] for jet in jets if jet.pt() > min_pt]

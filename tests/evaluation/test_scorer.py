@@ -65,11 +65,11 @@ def test_figures_agree_with_the_independent_scorer(shared, tmp_path):
     with uproot.recreate(sample) as file:
         columns = {name: tree[name].array(entry_stop=60) for name in leaves}
         file.mktree("Delphes", {name: column.type.content for name, column in columns.items()}).extend(columns)
-    pileup.apply("softkiller", sample, weights)
+    pileup.apply("default", sample, weights)
     expected = runpy.run_path(str(shared / "tools/score.py"))["score"](sample, weights)
-    rows = pileup.evaluate([], sample)["rows"]
+    rows = pileup.evaluate("default", sample)["rows"]
     rows["puppi-tuned"]["neutrals"] = rows["puppi"]["neutrals"]
-    for theirs, ours in ("truth", "truth"), ("chs", "chs"), ("puppi", "puppi-tuned"), ("model", "softkiller"):
+    for theirs, ours in ("truth", "truth"), ("chs", "chs"), ("puppi", "puppi-tuned"), ("model", "default"):
         for name, value in expected[theirs].items():
             physics = rows[ours]["physics"]["generator" if name.endswith("_gen") else "pileup_free"]["central"]
             found = (physics | rows[ours]["neutrals"]["central"])[name.removesuffix("_gen")]

@@ -104,7 +104,7 @@ def test_a_branch_map_alone_adds_an_input_column(name, tmp_path):
     assert pileup.read(converted).columns["tof"].mean() > 1000
 
     pileup.train(
-        converted, out=tmp_path / "run", model=name, epochs=3, network=ONE_STAGE if name == "pileupnet" else {}
+        converted, out=tmp_path / "run", model=name, epochs=5, network=ONE_STAGE if name == "pileupnet" else {}
     )
     model, events = pileup.load(tmp_path / "run"), pileup.read(test, layout=layout)
     scored = events.central & events.neutral

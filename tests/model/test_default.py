@@ -53,6 +53,13 @@ def test_most_neutrals_are_dropped_whole(default):
     assert np.mean(answer.weight[neutrals] == 0) > 0.5 and not answer.factor[answer.weight == 0].any()
 
 
+def test_the_weight_is_the_expected_share(default):
+    weight, neutrals = default(BUSY).weight, BUSY.neutral & BUSY.central
+    for low, high in (0, 0.1), (0.1, 0.5), (0.5, 1):
+        chosen = neutrals & (weight > low) & (weight <= high)
+        assert weight[chosen].mean() == pytest.approx(BUSY.truth.share[chosen].mean(), rel=0.2)
+
+
 def test_dz_decides_unassociated_tracks_and_the_model_does_without(default):
     rng = np.random.default_rng(0)
     lost = ~BUSY.neutral & (BUSY.pt < 4) & (rng.random(len(BUSY.pt)) < 0.2)

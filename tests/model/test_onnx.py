@@ -4,12 +4,13 @@ from dataclasses import replace
 import numpy as np
 import onnx
 import pytest
-from toys import toy_events
+from toys import toy_events, with_generator
 
 import pileup
 from pileup.adaptation.augment.remix import remix
 from pileup.api.export import check_events
 from pileup.model.export import INPUTS, OnnxWeighter
+from pileup.nn.backbones import BACKBONES
 from pileup.pdg import CODES
 from pileup.training.track_errors import spoil_tracks
 
@@ -26,12 +27,27 @@ def test_the_default_model_matches_torch(exported, threads):
     rng = np.random.default_rng(0)
     real = remix(pileup.read(pileup.demo_file("gg_PU140"), entries=(10, 15)), np.array([10.0, 50, 100, 140, 200]), rng)
     events = pileup.Events.concatenate([real, spoil_tracks(real[:2], 0.05, 0.05, rng), check_events()])
-    np.testing.assert_allclose(OnnxWeighter(exported, threads)(events), pileup.load("default")(events), atol=1e-4)
+    np.testing.assert_allclose(*all_values(events, OnnxWeighter(exported, threads), pileup.load("default")), atol=1e-4)
+
+
+def all_values(events, *weighters):
+    return [[*each(events).named().values()] for each in weighters]
+
+
+def test_the_file_serves_the_detector_and_columns_of_an_example(tmp_path):
+    source = with_generator(toy_events(4))
+    stages = {"first": BACKBONES["pileupnet"].defaults["network"]["stages"]["first"]}
+    network = BACKBONES["pileupnet"].defaults["network"] | {"stages": stages}
+    model = pileup.train(source, epochs=1, network=network, inputs={"dz": None, "time": None})
+    events = replace(source, detector=pileup.Detector(tracker_eta=4, field=2), columns={"dz": source.eta})
+    pileup.export(model, path := tmp_path / "model.onnx", like=events)
+    assert OnnxWeighter(path).inputs == [*INPUTS, "dz"]
+    np.testing.assert_allclose(*all_values(events, OnnxWeighter(path), model), atol=1e-4)
 
 
 def test_the_file_takes_floats_of_any_length_and_carries_its_recipe(exported):
     proto = onnx.load(exported)
-    assert proto.ir_version == 8
+    assert proto.ir_version == 8 and [each.name for each in proto.graph.input] == [*INPUTS]
     for value in (*proto.graph.input, *proto.graph.output):
         assert value.type.tensor_type.elem_type == onnx.TensorProto.FLOAT
         assert [dimension.dim_value for dimension in value.type.tensor_type.shape.dim] == [0]

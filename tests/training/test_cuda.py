@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import torch
-from toys import toy_events
+from toys import quiet_events, toy_events, with_generator
 
 import pileup
 import pileup.adaptation.presets
@@ -16,7 +16,11 @@ RUNS += [(method, model) for method in PRESETS for model in ("sage", "pileupnet"
 
 @pytest.mark.parametrize(("method", "model"), RUNS)
 def test_a_model_trained_on_the_gpu_answers_alike_on_the_cpu(method, model, tmp_path):
-    source, target = toy_events(8, pileup=5), toy_events(4, pileup=15, seed=1)
-    trained = pileup.train(source, target, tmp_path / "run", method=method, model=model, epochs=3, device="cuda")
+    source = with_generator(toy_events(8, pileup=5))
+    target = pileup.Events.concatenate([toy_events(4, pileup=15, seed=1), quiet_events()])
+    trained = pileup.train(
+        source, target, tmp_path / "run", method=method, model=model, epochs=3, min_weight=0, device="cuda"
+    )
     assert trained.network.device.type == "cuda"
-    np.testing.assert_allclose(pileup.load(tmp_path / "run", "cpu")(target), trained(target), atol=1e-4)
+    on_cpu, on_gpu = ([*each(target).named().values()] for each in (pileup.load(tmp_path / "run", "cpu"), trained))
+    np.testing.assert_allclose(on_cpu, on_gpu, atol=1e-4)
