@@ -34,14 +34,14 @@ default-model: .venv/installed
 .venv/installed: setup.cfg pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet torch==2.13.0
-	$(BIN)/pip install --quiet --editable ".[onnx,dask,coffea,dev]"
+	$(BIN)/pip install --quiet --editable ".[onnx,dask,parquet,coffea,dev]"
 	touch $@
 
 # Every `name>=version` of setup.cfg, held at that version.
 .venv-oldest/installed: setup.cfg
 	$(PYTHON) -m venv .venv-oldest
 	sed -nE 's/^ +([[:alnum:]_-]+)(\[.*\])?>=/\1==/p' setup.cfg > .venv-oldest/constraints.txt
-	.venv-oldest/bin/pip install --quiet --constraint .venv-oldest/constraints.txt --editable ".[onnx,dask,dev]"
+	.venv-oldest/bin/pip install --quiet --constraint .venv-oldest/constraints.txt --editable ".[onnx,dask,parquet,dev]"
 	touch $@
 
 # The runtime of CMSSW 13, which has no wheel for Python 3.11.
