@@ -26,7 +26,7 @@ def export(
     """Write the ONNX file `out`, and return the largest difference from torch on some real and some sparse events.
 
     The file serves the detector of the events `like`, and takes dz and time if they have them. By default it serves
-    the first detector that the model was trained on, without dz and time.
+    the detector of the model's blueprint, without dz and time.
     """
     if not all(map(find_spec, ("onnx", "onnxruntime", "onnxscript"))):
         raise PileupError("Export needs the onnx extra: pip install onnx onnxruntime onnxscript")

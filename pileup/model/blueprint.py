@@ -65,7 +65,7 @@ class Blueprint(Settings):
     heads: dict[Literal["score", "weight"], Head]
     protection: Protection
     fallback: Fallback
-    detector: Detector  # of the first events that it was trained on
+    detector: Detector  # that it was trained on; of several, the default one or else the first
     follows_detector: bool  # whether it takes the events' own detector instead
 
     @classmethod

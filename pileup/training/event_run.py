@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from pileup import __version__
+from pileup.detector import Detector
 from pileup.errors import PileupError
 from pileup.events import Events, offsets_from
 from pileup.execution.progress import log
@@ -85,7 +86,7 @@ def draw_blueprint(
         heads={"score": Head(logit="class"), "weight": weight},
         protection=config.protection,
         fallback=Fallback(),
-        detector=sample.detector,
+        detector=Detector() if any(each.detector == Detector() for each in _starts(source)) else sample.detector,
         follows_detector=True,
     )
 

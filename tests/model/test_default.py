@@ -24,6 +24,10 @@ def test_it_keeps_its_answers(default):
     np.testing.assert_allclose([*default(events).named().values()], expected, atol=1e-4)
 
 
+def test_an_export_serves_cms_unless_told_otherwise(default):
+    assert default.blueprint.detector == pileup.Detector()
+
+
 def test_one_side_turning_invisible_leaves_the_others_neutrals_alone(default):
     seen = ~((BUSY.truth.share > 0.5) & (np.cos(BUSY.phi) > 0))
     opposite = BUSY.neutral & (np.cos(BUSY.phi) < -0.5)
