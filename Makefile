@@ -27,6 +27,7 @@ benchmarks: .venv/installed
 
 # RECORDED is the MiniAOD file that models/default/README.md names. An interrupted run resumes.
 default-model: .venv/installed
+	$(if $(RECORDED),,$(error Name the recorded events, as in RECORDED=miniaod.root))
 	$(BIN)/pileup simulate default_model --out samples
 	$(BIN)/pileup train configs/train/default_model.yaml --target $(RECORDED) --out models/default --overwrite
 

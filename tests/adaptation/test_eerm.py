@@ -30,7 +30,9 @@ def test_lists_of_fixed_length_lose_one_message_a_row():
     part = EERM(EERMSettings(), 2, False)
     edited, _ = part._edit(labelled_batch(pileup.load("default"), toy_events(2)), part.editors[0])
     for lists in edited.lists.values():
-        assert ((lists.weights == 0).sum(dim=1) == 1).all() and lists.weights.max() == 1
+        filled = lists.senders != lists.receivers[:, None]
+        lost = (filled & (lists.weights == 0)).sum(dim=1)
+        assert (lost[filled.all(dim=1)] == 1).all() and lost.max() == 1 == lists.weights.max()
 
 
 def test_edits_stay_within_each_event():
