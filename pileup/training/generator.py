@@ -14,9 +14,8 @@ from pileup.nn.columns import Columns
 from pileup.nn.network import Network, Output
 from pileup.settings import Settings
 from pileup.training.flow import Reference
+from pileup.training.objectives import MOST_IMPORTANCE
 from pileup.training.parts import Penalty, Step
-
-_MOST_IMPORTANCE = 20.0  # GeV
 
 
 class GeneratorSettings(Settings):
@@ -82,5 +81,5 @@ class KeepGain(Penalty):
     def forward(self, step: Step) -> Tensor:
         before, now = self.predict(step.source).log_gain, step.source_output.log_gain
         assert before is not None and now is not None
-        importance = step.source.p["pt"].clamp(max=_MOST_IMPORTANCE)  # type: ignore[attr-defined]
+        importance = step.source.p["pt"].clamp(max=MOST_IMPORTANCE)  # type: ignore[attr-defined]
         return (importance * (now - before).square()).mean()

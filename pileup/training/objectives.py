@@ -12,7 +12,7 @@ from pileup.nn.batch import Batch
 from pileup.nn.network import Output
 from pileup.training.parts import Risk, Step
 
-_MOST_IMPORTANCE = 20.0  # GeV
+MOST_IMPORTANCE = 20.0  # GeV
 
 
 class Objective(NamedTuple):
@@ -35,7 +35,7 @@ def _class_loss(batch: Batch, output: Output, balanced: bool) -> Tensor:
 
 def _share_targets(events: Events, rows: Array) -> dict[str, Array]:
     share = events.require_truth("Training").share[rows]
-    return {"share": share, "importance": np.minimum(events.pt[rows], _MOST_IMPORTANCE)}
+    return {"share": share, "importance": np.minimum(events.pt[rows], MOST_IMPORTANCE)}
 
 
 def _share_loss(batch: Batch, output: Output, balanced: bool) -> Tensor:

@@ -32,7 +32,7 @@ def overlay(hosts: Events, donors: Events, levels: Array, rng: np.random.Generat
 def _as_pileup(events: Events, rng: np.random.Generator) -> Events:
     """Each event's leading vertex moves to where some pileup track began."""
     columns = dict(events.columns)
-    for name in {"dz", "time"} & columns.keys():
+    for name in sorted({"dz", "time"} & columns.keys()):
         places = columns[name][(events.vertex == Vertex.OC) & np.isfinite(columns[name])]
         if len(places):
             columns[name] = columns[name] + rng.choice(places, len(events))[events.event_index]

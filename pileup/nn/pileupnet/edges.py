@@ -57,5 +57,4 @@ OF_PAIRS: dict[str, Callable[[Edges], Tensor]] = {
     "tower_d_eta": lambda e: (e["landing_eta"] - e.own("landing_eta")).abs(),
     "tower_d_phi": lambda e: wrap(e["landing_phi"] - e.own("landing_phi")).abs(),
     "tower_log_dr": lambda e: _log_distance(e["tower_d_eta"].square() + e["tower_d_phi"].square()),
-    "log_pt_ratio": lambda e: e["log_pt"] - e.own("log_pt"),
 }

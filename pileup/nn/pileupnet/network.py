@@ -18,7 +18,7 @@ from pileup.nn.pileupnet.messages import Messages, perceptron
 from pileup.nn.pileupnet.plan import Plan, Stage
 from pileup.nn.search import Search
 
-_MOST_LOG_GAIN = 1.5
+_MOST_LOG_GAIN = 1.5  # stored models rely on it, so it never changes
 
 
 class StageLayers(nn.Module):
