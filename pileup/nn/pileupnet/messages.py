@@ -4,6 +4,7 @@ from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import relu
 
 from pileup.nn.pileupnet.edges import Edges
 from pileup.nn.pileupnet.plan import Neighbourhood, Plan
@@ -30,10 +31,11 @@ class Messages(nn.Module):
         features = [each.scaled(edges[each.of]) for each in self.features]
         # In this layout the weights' gradient takes a quarter of the time that it does in `self.edge`.
         messages = (torch.stack(features).flatten(1).T @ self.edge.weight.T.contiguous()).view(k, -1, width)
-        messages = torch.add(messages, self.receiver(own), out=_scratch(messages))
+        messages = torch.add(messages, self.receiver(own), out=_scratch(messages)).flatten(0, 1)
         if self.sender is not None:
-            messages += self.sender(states).index_select(0, edges.sent(slots).flatten()).view_as(messages)
-        messages = self.hidden(messages.relu_())
+            sent = self.sender(states).index_select(0, edges.sent(slots).flatten())
+            messages = torch.add(messages, sent, out=_scratch(messages))
+        messages = self.hidden(relu(messages, inplace=_scratch(messages) is not None)).view(k, -1, width)
         pooled = torch.mul(messages, (edges.weights * (2 / k))[:, :, None], out=_scratch(messages)).sum(dim=0)
         return torch.cat([pooled, self._cone_sums(edges)], dim=1)
 
