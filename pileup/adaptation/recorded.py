@@ -85,7 +85,7 @@ class Overlay(Penalty):
         weight = weight.index_add(0, answered, (f - self.settings.tolerated).clamp(min=0) * rest)
         # A real detector's neutrals are so doubtful that expected shares alone would shrink every jet differently.
         of_weight = self.settings.jets * self.generator.total(target.reference.sums(weight))
-        return loss + of_weight + self.generator.total(target.reference.losses(factor))
+        return loss + of_weight + self.generator.beside_truth * self.generator.total(target.reference.losses(factor))
 
     def _draw(self) -> tuple[Events, np.ndarray]:
         """Overlaid events, and each host's part of their pileup."""

@@ -25,6 +25,7 @@ class GeneratorSettings(Settings):
     jet_pt: NonNegativeFloat = 0.2
     jet_mass: NonNegativeFloat = 0.06
     met: NonNegativeFloat = 0.25
+    beside_truth: NonNegativeFloat = 0.15  # times this where particles have truth, whose gradient is far less noisy
 
     def total(self, terms: Mapping[str, Tensor]) -> Tensor:
         first, *others = (getattr(self, name) * term for name, term in terms.items())
@@ -60,7 +61,7 @@ class GeneratorMatch(Penalty):
     def loss(self, batch: Batch, output: Output) -> Tensor:
         target: GeneratorTarget = batch.generator
         loss = self.settings.total(target.reference.losses(target.factor(batch, output)))
-        return loss if len(batch.y) else loss + _without_labels(batch, output)
+        return self.settings.beside_truth * loss if len(batch.y) else loss + _without_labels(batch, output)
 
 
 def _without_labels(batch: Batch, output: Output) -> Tensor:

@@ -18,8 +18,6 @@ from pileup.nn.pileupnet.messages import Messages, perceptron
 from pileup.nn.pileupnet.plan import Plan, Stage
 from pileup.nn.search import Search
 
-_MOST_LOG_GAIN = 1.5  # stored models rely on it, so it never changes
-
 
 class StageLayers(nn.Module):
     def __init__(self, plan: Plan, stage: Stage, widths: Mapping[str, int]) -> None:
@@ -100,7 +98,7 @@ class PileupNet(Network):
         if self.gain is None or self.plan.gain is None:
             return output
         log_gain = torch.zeros_like(batch.p["pt"]).index_copy(0, batch.groups[None], self.gain(states)[:, 0].tanh())
-        return output._replace(log_gain=_MOST_LOG_GAIN * log_gain * self.plan.gain.mask(batch.p))
+        return output._replace(log_gain=self.plan.most_log_gain * log_gain * self.plan.gain.mask(batch.p))
 
     def _states(self, batch: ParticleBatch) -> Tensor:
         states: dict[str, tuple[Tensor, Group]] = {"own": (batch.own, None)}

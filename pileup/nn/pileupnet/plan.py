@@ -70,6 +70,7 @@ class Plan(Architecture):
     cones: tuple[PositiveFloat, ...] = Field(min_length=1)  # ΔR at which a sender's pT counts a quarter
     stages: dict[str, Stage] = Field(min_length=1)  # the last gives the embedding
     gain: Selection | None = None  # the particles whose weight it scales to a factor; these get a state too
+    most_log_gain: PositiveFloat = 1.5
     balance: bool = False  # release 0.1.0's last stage
 
     def width(self, width: Width) -> int:
