@@ -7,6 +7,7 @@ from .api.evaluate import evaluate as evaluate
 from .api.export import export as export
 from .api.inspect import inspect as inspect
 from .api.load import load as load
+from .api.overlay import overlay as overlay
 from .api.read import read as read
 from .api.register import register_backbone as register_backbone
 from .api.register import register_method as register_method

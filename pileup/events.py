@@ -211,6 +211,15 @@ class Events(Particles):
     def without_truth(self) -> Self:
         return self.replace_unchecked(truth=None, generated=None)
 
+    def without_track_columns(self, mask: Array) -> Self:
+        """The particles that pass `mask` lose their values in the named columns that no neutral has."""
+        return self.replace_unchecked(
+            columns={
+                name: np.where(mask & np.isnan(values[self.neutral]).all(), np.float32("nan"), values)
+                for name, values in self.columns.items()
+            }
+        )
+
     def require_truth(self, purpose: str) -> Truth:
         if self.truth is None:
             raise PileupError(f"{purpose} needs truth, and these events have none. `pileup inspect FILE` says why.")

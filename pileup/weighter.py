@@ -30,6 +30,8 @@ class Provenance(TypedDict, total=False):
     source_summary: dict[str, Any]
     target_summary: dict[str, Any]
     edge_statistics: dict[str, Any]
+    refreshes: list[dict[str, float]]
+    check: dict[str, Any]
 
 
 class Weighter(ABC):

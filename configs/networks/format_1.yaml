@@ -19,8 +19,11 @@ blueprint:
     protected_pt: [20, 200]
 
 # The training settings whose defaults have changed since.
-settings: {min_weight: 0, optimiser: {kind: adam}, protection: {forward_gain: 25}}
-pileupnet_settings: {optimiser: {rate: 0.005}, network: {widths: [16, 64, 32], dropout: 0}}
+settings: {min_weight: 0, check: false, optimiser: {kind: adam}, protection: {forward_gain: 25}}
+pileupnet_settings:
+  optimiser: {rate: 0.005}
+  network: {widths: [16, 64, 32], dropout: 0}
+  strurw: {labels: pseudo, start: 2, period: 10, acts_on: messages}
 
 # The keys of config.yaml, in the order in which they entered a checkpoint's name.
 config_keys: [

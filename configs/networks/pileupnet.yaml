@@ -3,7 +3,7 @@
 # A bundle stores all of `network`, so a change here moves no stored model.
 graph: {max_eta: 5.2, min_pt: 0}
 optimiser: {kind: soap, rate: 0.004, clip: 1}
-strurw: {labels: pseudo, start: 2}
+strurw: {acts_on: candidates}
 min_weight: 0.03
 network:
   widths: [16, 64, 32] # light, wide and embedding

@@ -4,6 +4,7 @@ target_entries: "0:1250" # of the recorded events, which are the target; the oth
 method: overlay
 overlay: {steps: 0.08}
 correct_priors: false
+check: false
 inputs: {dz: null, dz_error: null, time: null, time_error: null}
 generator: {beside_truth: 1}
 epochs: 8

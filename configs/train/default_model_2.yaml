@@ -4,6 +4,7 @@ target_entries: "0:1250"
 method: overlay
 overlay: {steps: 0.1, jets: 1.5}
 correct_priors: false
+check: false
 seed: 1
 epochs: 8
 optimiser: {rate: 0.003}

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn.functional import softplus
 
 from pileup.nn.network import Output
-from pileup.training.parts import MethodSettings, Penalty, Step
+from pileup.training.parts import Alignment, MethodSettings, Penalty, Step
 
 
 class AdversarySettings(MethodSettings):
@@ -20,9 +20,7 @@ def reverse_gradient(x: Tensor, strength: float) -> Tensor:
     return x.detach() + strength * (x.detach() - x)
 
 
-class Adversary(Penalty):
-    needs_target = True
-
+class Adversary(Alignment):
     def __init__(self, settings: AdversarySettings, inputs: int) -> None:
         super().__init__()
         self.settings = settings

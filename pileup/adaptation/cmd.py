@@ -4,17 +4,15 @@ from pydantic import Field
 from torch import Tensor
 
 from pileup.graphs.moments import central_moment_discrepancy
-from pileup.training.parts import MethodSettings, Penalty, Step
+from pileup.training.parts import Alignment, MethodSettings, Step
 
 
 class CMDSettings(MethodSettings):
     weight: float = Field(0.1, ge=0)
 
 
-class CentralMoments(Penalty):
+class CentralMoments(Alignment):
     """High moments need bounded embeddings, so others pass through tanh first."""
-
-    needs_target = True
 
     def __init__(self, settings: CMDSettings, bounded: bool) -> None:
         super().__init__()

@@ -12,7 +12,7 @@ from pileup.nn.adjacency import Adjacency
 from pileup.nn.batch import Batch
 from pileup.nn.graph import Graph
 from pileup.training.objectives import supervised_loss
-from pileup.training.parts import MethodSettings, Risk, Step
+from pileup.training.parts import MethodSettings, OnEdges, Risk, Step
 
 _CANDIDATES = 4  # an editor chooses each node's partner among so many random ones
 
@@ -47,7 +47,7 @@ def _candidates(edges: Adjacency, bounds: Array | None) -> Array:
     return np.repeat(bounds[:-1], sizes)[:, None] + draws % np.repeat(sizes, sizes)[:, None]
 
 
-class EERM(Risk):
+class EERM(Risk, OnEdges):
     """Each editor scores a pair of nodes by their classes, so that it carries over from one graph to the next."""
 
     def __init__(self, settings: EERMSettings, classes: int, balanced: bool) -> None:

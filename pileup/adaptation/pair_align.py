@@ -11,7 +11,7 @@ from pileup.adaptation.least_squares import constrained_least_squares
 from pileup.events import Array
 from pileup.nn.batch import Batch
 from pileup.nn.network import Network
-from pileup.training.parts import Domain, MethodSettings, Reweighter, Run
+from pileup.training.parts import Domain, MethodSettings, OnEdges, Reweighter, Run
 
 
 class PairAlignSettings(MethodSettings):
@@ -63,14 +63,14 @@ def message_weights(frequencies: Array, ratios: Array, smoothing: float) -> Arra
     return (target / target.sum(axis=1, keepdims=True)) / (source / source.sum(axis=1, keepdims=True))
 
 
-class PairAlign(Reweighter):
+class PairAlign(Reweighter, OnEdges):
     needs_target = True
     gamma: Tensor
     beta: Tensor
 
-    def __init__(self, settings: PairAlignSettings, classes: int) -> None:
+    def __init__(self, settings: PairAlignSettings, classes: int, balanced: bool = False) -> None:
         super().__init__()
-        self.settings = settings
+        self.settings, self.balanced = settings, balanced
         self.register_buffer("gamma", torch.ones(classes, classes))
         self.register_buffer("beta", torch.ones(classes))
 
@@ -85,6 +85,11 @@ class PairAlign(Reweighter):
             self.gamma = self.gamma.new_tensor(message_weights(frequencies, ratios, self.settings.smoothing))
         if self.settings.weights != "edges":
             self.beta = self.beta.new_tensor(type_ratios(source.nodes, target.nodes, self.settings.label_penalty)[1])
+
+    def why_idle(self, network: Network) -> str | None:
+        if self.settings.weights == "labels":
+            return "--balanced cancels label weights" if self.balanced else None
+        return super().why_idle(network) if self.settings.weights == "edges" or self.balanced else None
 
     def _confusion(self, network: Network, domain: Domain, labelled: bool) -> Confusion:
         nodes = edges = np.zeros(())

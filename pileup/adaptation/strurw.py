@@ -12,10 +12,14 @@ from pileup.adaptation.resampling import resampled_weights
 from pileup.errors import PileupError
 from pileup.events import Array
 from pileup.graphs.blocks import Average, BlockCounts
+from pileup.graphs.recipe import GraphRecipe
+from pileup.graphs.structure import CLASSES, Labels
 from pileup.nn.adjacency import Adjacency
 from pileup.nn.batch import Batch
 from pileup.nn.network import Network
-from pileup.training.parts import Domain, MethodSettings, Reweighter, Run
+from pileup.nn.pileupnet.network import PileupNet
+from pileup.training.domain import EventDomain
+from pileup.training.parts import Domain, MethodSettings, OnEdges, Part, Reweighter, Run
 
 
 class StruRWSettings(MethodSettings):
@@ -24,7 +28,8 @@ class StruRWSettings(MethodSettings):
     period: int = Field(10, ge=1)
     average: Average = "pooled"
     ratio: Literal["neighbourhood", "density"] = "neighbourhood"
-    labels: Literal["pseudo", "charged", "oracle"] = "charged"
+    labels: Labels = "charged"
+    acts_on: Literal["messages", "candidates"] = "messages"  # the second: on particles, before neighbours are chosen
     resample: bool = True  # draw whole messages by the neighbourhood ratio; the density ratio is applied as published
 
     def target_truth_use(self) -> str | None:
@@ -34,16 +39,16 @@ class StruRWSettings(MethodSettings):
 def message_weights(source: BlockCounts, target: BlockCounts, settings: StruRWSettings) -> Array:
     """The weight of a source message, by [receiver's class, sender's class]."""
     statistic = BlockCounts.density if settings.ratio == "density" else BlockCounts.neighbour_shares
-    return _blend(statistic(source, settings.average), statistic(target, settings.average), settings.strength)
+    return blend(statistic(source, settings.average), statistic(target, settings.average), settings.strength)
 
 
 def degree_ratios(source: BlockCounts, target: BlockCounts, settings: StruRWSettings) -> Array:
     """How many neighbours each class has in the target for one in the source: 1 on kNN graphs."""
     before, after = (side.neighbours(settings.average).sum(axis=1) for side in (source, target))
-    return _blend(before, after, settings.strength)
+    return blend(before, after, settings.strength)
 
 
-def _blend(source: Array, target: Array, strength: float) -> Array:
+def blend(source: Array, target: Array, strength: float) -> Array:
     with np.errstate(divide="ignore", invalid="ignore"):
         ratio = target / source
     return 1 + strength * (np.where(np.isfinite(ratio), ratio, 1) - 1)
@@ -65,22 +70,58 @@ def completed_labels(graph: Batch, network: Network) -> Array:
     return labels
 
 
-class StruRW(Reweighter):
+class BlockRatios(Reweighter, OnEdges):
+    """The schedule of StruRW's estimates, and the record of them."""
+
     needs_target, needs_labels = True, False
     table: Tensor
     thinning: Tensor
     densities: Tensor  # B of the source and of the target, as last estimated
+    graph: GraphRecipe | None = None  # on which they are counted, if that is made of events
 
     def __init__(self, settings: StruRWSettings, classes: int) -> None:
-        super().__init__()
+        Part.__init__(self)
         self.settings, self.classes, self.first_epoch = settings, classes, settings.start
         self.register_buffer("table", torch.ones(classes, classes))
         self.register_buffer("thinning", torch.ones(classes))
         self.register_buffer("densities", torch.full((2, classes, classes), torch.nan))
 
+    def refreshes(self, run: Run) -> bool:
+        return run.epoch >= self.settings.start and not (run.epoch - self.settings.start) % self.settings.period
+
+    def keep(self, source: BlockCounts, target: BlockCounts, weights: Array, thinning: Array) -> None:
+        table, degrees = self.table.new_tensor(weights), self.table.new_tensor(thinning)
+        if not (torch.equal(table, self.table) and torch.equal(degrees, self.thinning)):
+            self.table, self.thinning = table, degrees
+        self.densities = table.new_tensor(np.array([side.density(self.settings.average) for side in (source, target)]))
+
+    def figures(self, run: Run) -> dict[str, float]:
+        names = CLASSES if self.graph else range(self.classes)
+        matrices = zip(("source B", "target B", "weight"), (*self.densities, self.table), strict=True)
+        return {
+            f"{title}/{names[i]} from {names[j]}": matrix[i, j].item()
+            for title, matrix in (matrices if self.refreshes(run) else ())
+            for i, j in np.ndindex(self.classes, self.classes)
+        }
+
+    def findings(self) -> dict[str, object]:
+        source, target = (
+            [[None if np.isnan(b) else b for b in row] for row in side] for side in self.densities.tolist()
+        )
+        how = {"graph": self.graph.model_dump(), "labels": self.settings.labels} if self.graph else {}
+        return {"edge_statistics": {"source": source, "target": target, "weights": self.table.tolist(), **how}}
+
+
+class StruRW(BlockRatios):
+    def why_idle(self, network: Network) -> str | None:
+        if isinstance(network, PileupNet):
+            return "its lists have senders of one class each. Use strurw.acts_on=candidates"
+        return super().why_idle(network)
+
     def begin_epoch(self, run: Run) -> None:
-        since_start = run.epoch - self.settings.start
-        if since_start < 0 or since_start % self.settings.period:
+        if isinstance(run.target, EventDomain) and isinstance(graph := run.target.model.blueprint.graph, GraphRecipe):
+            self.graph = graph
+        if not self.refreshes(run):
             return
         if self.settings.labels == "charged":
             source, target = (self._count(domain, observed_labels) for domain in (run.domains.source, run.target))
@@ -91,11 +132,7 @@ class StruRW(Reweighter):
                 run.domains.source, lambda graph: graph.labels if len(graph.y) else completed_labels(graph, run.network)
             )
             target = self._count(run.target, lambda graph: completed_labels(graph, run.network))
-        table = self.table.new_tensor(message_weights(source, target, self.settings))
-        thinning = table.new_tensor(degree_ratios(source, target, self.settings))
-        if not (torch.equal(table, self.table) and torch.equal(thinning, self.thinning)):
-            self.table, self.thinning = table, thinning
-        self.densities = table.new_tensor(np.array([side.density(self.settings.average) for side in (source, target)]))
+        self.keep(source, target, *(each(source, target, self.settings) for each in (message_weights, degree_ratios)))
 
     def _count(self, domain: Domain, labels_of: Callable[[Batch], Array]) -> BlockCounts:
         def count(graph: Batch) -> BlockCounts:
@@ -116,9 +153,3 @@ class StruRW(Reweighter):
             return graph.tensor(resampled_weights(graph, edges, (self.table * self.thinning[:, None]).cpu().numpy()))
 
         return graph.remember(self, lambda: graph.times_edge_weights(draw), given=self.table)
-
-    def findings(self) -> dict[str, object]:
-        source, target = (
-            [[None if np.isnan(b) else b for b in row] for row in side] for side in self.densities.tolist()
-        )
-        return {"edge_statistics": {"source": source, "target": target, "weights": self.table.tolist()}}

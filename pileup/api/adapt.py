@@ -14,7 +14,18 @@ from pileup.training.fine_tuning import fixed_by
 from pileup.training.migration import as_released
 from pileup.training.record import run_and_record
 
-_SETTINGS = ("epochs", "seed", "device", "layout", "max_events", "batch_events", "memory_gb", "optimiser")
+_SETTINGS = (
+    "epochs",
+    "seed",
+    "device",
+    "layout",
+    "max_events",
+    "batch_events",
+    "memory_gb",
+    "optimiser",
+    "overlay",
+    "check",
+)
 
 
 def adapt(
@@ -22,7 +33,8 @@ def adapt(
 ) -> Model:
     """A copy of `model` adapted to `inputs`, with neither source data nor truth, saved in the folder `out`.
 
-    `settings` are those of `train` that concern the optimisation, such as `epochs` and `seed`.
+    The copy is left as it was unless adapting makes it better on held-out events. `settings` are those of `train` that
+    concern the optimisation, such as `epochs` and `seed`, and the section `overlay`.
     """
     for name in merged(settings):
         if name not in _SETTINGS:

@@ -10,7 +10,7 @@ from pileup.errors import PileupError
 from pileup.evaluation.comparison import Comparison
 from pileup.evaluation.isolated import SURVEYED_EVENTS, worth_setting_aside
 from pileup.evaluation.notes import notes
-from pileup.evaluation.structure import edge_statistics
+from pileup.evaluation.structure import as_model_counted, edge_statistics
 from pileup.evaluation.tables import Metrics
 from pileup.events import Events
 from pileup.execution.outputs import PathLike, atomic_folder, refuse_existing
@@ -110,7 +110,9 @@ def _compare(
                 comparison.add(events, set_aside)
             except PileupError as error:
                 raise PileupError(f"{file.name}: {error}") from None
-            sample = sample or edge_statistics(events)
+            if not sample:
+                sample = edge_statistics(events)
+                rows = {label: rows[label] | as_model_counted(events, each) for label, each in weighters.items()}
     return rows, sample
 
 

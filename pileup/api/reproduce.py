@@ -1,4 +1,4 @@
-"""The tables of the StruRW and SR-GNN papers."""
+"""The shipped studies: all methods on the default network, and the tables of the StruRW and SR-GNN papers."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,8 @@ from pileup.studies.grid import Grid
 from pileup.studies.results import Results
 from pileup.studies.study import run_study
 
-STUDIES = ("pileup", "csbm", "srgnn", "citation")
+STUDIES = ("adaptation", "pileup", "csbm", "srgnn", "citation")
+_SAMPLES = {"adaptation": "adaptation", "pileup": "paper"}  # the recipes that simulate them
 
 
 def reproduce(
@@ -45,10 +46,10 @@ def reproduce(
     given = {key: value for key, value in changes.items() if value} | ({} if seeds is None else {"seeds": seeds})
     chosen = {name: grid.tables[name].parse(grid.tables[name].model_dump() | given, study) for name in names}
     folder = _data_folder(data)
-    if study == "pileup" and not (folder / "samples").is_dir():
+    if study in _SAMPLES and not (folder / "samples").is_dir():
         raise PileupError(
-            f"{folder} has no samples/ with gg_PU10.root and the other labelled files of the study. "
-            "Make them with `pileup simulate`, and give --data the folder that holds samples/."
+            f"{folder} has no samples/ with the labelled files of the study. Make them with "
+            f"`pileup simulate {_SAMPLES[study]} --out samples`, and give --data the folder that holds samples/."
         )
     return run_study(
         grid.model_copy(update={"tables": chosen}),

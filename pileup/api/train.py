@@ -5,22 +5,22 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
+from pileup.adaptation.augment.zero_bias import MIN_DONORS
+from pileup.adaptation.checked_run import train_checked
 from pileup.api.load import load_bundle
 from pileup.errors import PileupError
 from pileup.execution.outputs import PathLike
 from pileup.execution.progress import log
-from pileup.io.inputs import Inputs, names_files, open_events
+from pileup.io.inputs import EventSource, Inputs, names_files, open_events
 from pileup.model.model import Model
 from pileup.nn.backbones import BACKBONES
 from pileup.settings import merged, read_yaml
 from pileup.training import fine_tuning
-from pileup.training.config import resolve_config
-from pileup.training.event_run import open_domains, train_on_events
+from pileup.training.config import DEFAULT_MODEL, TrainConfig, resolve_config
+from pileup.training.event_run import open_domains
 from pileup.training.migration import as_released
 from pileup.training.record import run_and_record
 from pileup.training.saved_config import given_by
-
-DEFAULT_ADAPTATION, DEFAULT_WITHOUT_LABELS = "remix", "strurw-erm"
 
 
 def train(
@@ -45,7 +45,7 @@ def train(
     options = merged(settings, _file_lists(source=source, target=target), {"init": os.fspath(init)} if init else {})
     given = given_by(config or {}, options, origin), options
     adapts = target is not None or merged(*given).get("target")
-    implied: dict[str, Any] = {"method": DEFAULT_ADAPTATION if adapts else "erm"}
+    implied: dict[str, Any] = {"method": "remix" if adapts else "erm"}
     start = load_bundle(str(name), "cpu") if (name := merged(*given).get("init")) else None
     layers = (fine_tuning.DEFAULTS, *given, fine_tuning.fixed_by(start)) if start else given
     plain = resolve_config(implied, *layers, origin=origin)
@@ -58,19 +58,28 @@ def train(
     source = open_events(source, layout=plain.layout)
     if source.recipe and BACKBONES[plain.model].reads_graph:
         implied["graph"] = source.recipe
-    if adapts and "method" not in merged(*given) and not open_domains(plain, source, None)[0].has_truth:
-        implied["method"] = DEFAULT_WITHOUT_LABELS
-    resolve = partial(resolve_config, implied, detector=source.read(0, 1).detector)
-    resolved = resolve(*layers)
+    resolve = partial(resolve_config, implied, detector=source.starts[0].detector)
+    if adapts and "method" not in merged(*given):
+        resolved = resolve({"method": _best_method(plain, *open_domains(plain, source, target))}, *layers)
+    else:
+        resolved = resolve(*layers)
     domains = open_domains(resolved, source, target)
     if uses := resolved.target_truth_uses():
         log.warning("This run uses target truth (%s). Its results are marked.", ", ".join(uses))
     return run_and_record(
-        lambda config, checkpoint: train_on_events(config, *domains, checkpoint, start),
+        lambda config, checkpoint: train_checked(config, *domains, checkpoint, start),
         resolved,
         lambda: resolve(as_released(merged(*layers), resolved.model)),
         *(domains, out, overwrite, start),
     )
+
+
+def _best_method(config: TrainConfig, source: EventSource, target: EventSource | None) -> str:
+    """By the tables of `pileup reproduce adaptation`, among those that can run."""
+    if not source.has_truth:
+        return "strurw-erm"
+    in_situ = config.model == DEFAULT_MODEL and not config.balanced and len(target or ()) >= MIN_DONORS
+    return "remix+in-situ" if in_situ else "remix"
 
 
 def _file_lists(**domains: Inputs) -> dict[str, list[str]]:

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 import pileup
-from pileup.cli.options import Device, Entries, Files, Layout, Overwrite, Scheduler, Workers
+from pileup.cli.options import Device, Entries, Files, Layout, OutFile, Overwrite, Scheduler, Workers
 
 commands = typer.Typer()
 
@@ -54,6 +54,37 @@ def convert(
         entries=entries,
         workers=workers,
         scheduler=scheduler,
+        overwrite=overwrite,
+    )
+    typer.echo(f"Wrote {written}")
+
+
+@commands.command()
+def overlay(
+    files: Files,
+    out: OutFile,
+    vertices: Annotated[float, typer.Option(help="How many each event has afterwards.")],
+    host_vertices: Annotated[
+        float | None, typer.Option(help="The most that a host may have.  [default: a fifth of --vertices]")
+    ] = None,
+    zero_bias: Annotated[
+        list[str] | None, typer.Option(metavar="FILE...", help="The events to add.  [default: quiet ones of FILE]")
+    ] = None,
+    seed: int = 0,
+    layout: Layout = None,
+    entries: Entries = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Lay recorded pileup over recorded events, to make a labelled sample for evaluate."""
+    written = pileup.overlay(
+        files,
+        out,
+        vertices=vertices,
+        host_vertices=host_vertices,
+        zero_bias=zero_bias or None,
+        seed=seed,
+        layout=layout,
+        entries=entries,
         overwrite=overwrite,
     )
     typer.echo(f"Wrote {written}")

@@ -30,7 +30,7 @@ def train(
     ] = None,
     init: Annotated[str | None, typer.Option(metavar="MODEL", help="Fine-tune this model, such as default.")] = None,
     method: Annotated[
-        str | None, typer.Option(help="erm, remix, strurw-erm, ... [default: remix with a target]")
+        str | None, typer.Option(help="erm, strurw-erm, ... [default: remix+in-situ with a target]")
     ] = None,
     model: Annotated[str | None, typer.Option(help="pileupnet, gcn, sage, ... [default: pileupnet]")] = None,
     balanced: Annotated[bool | None, typer.Option("--balanced", help="Weight LC and OC neutrals equally.")] = None,
@@ -56,6 +56,9 @@ def adapt(
     model: Bundle,
     files: Files,
     out: OutFolder,
+    zero_bias: Annotated[
+        list[str] | None, typer.Option(metavar="FILE...", help="Pileup to lay over them.  [default: found in FILE]")
+    ] = None,
     epochs: Epochs = None,
     seed: Seed = None,
     device: Device = "auto",
@@ -64,7 +67,8 @@ def adapt(
     overwrite: Overwrite = False,
 ) -> None:
     """Adapt a saved model to new events, with neither source data nor truth."""
-    settings = given_settings(assignments, epochs=epochs, seed=seed, device=device, layout=layout)
+    overlay = {"zero_bias": zero_bias} if zero_bias else None
+    settings = given_settings(assignments, epochs=epochs, seed=seed, device=device, layout=layout, overlay=overlay)
     pileup.adapt(model, files, out, overwrite=overwrite, **settings)
     print(f"Wrote {out}.")
 

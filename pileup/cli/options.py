@@ -31,7 +31,7 @@ def spread_file_lists(arguments: list[str]) -> list[str]:
     """Read `--source a.root b.root`, which is also what a shell makes of a glob, as the option given twice."""
     spread: list[str] = []
     for argument in arguments:
-        follows_list = spread[-2:-1] in (["--source"], ["--target"], ["--data"])
+        follows_list = spread[-2:-1] in (["--source"], ["--target"], ["--data"], ["--zero-bias"])
         if follows_list and _names_events(argument):
             spread.append(spread[-2])
         spread.append(argument)

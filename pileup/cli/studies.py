@@ -31,12 +31,13 @@ def shift(
     graph: Annotated[str | None, typer.Option(help="knn or radius. [default: a converted file's, or knn]")] = None,
     k: Annotated[int | None, typer.Option(help="Neighbours of each particle.")] = None,
     radius: Annotated[float | None, typer.Option(help="The ΔR within which particles are joined.")] = None,
+    model: Annotated[str | None, typer.Option(help="Count on this model's graph, as StruRW does for it.")] = None,
     layout: Layout = None,
     target_layout: Layout = None,
 ) -> None:
     """Print both domains' B matrices and class shares, and the shift between them as CSS and CMD."""
     recipe = given_settings(None, kind=graph, k=k, radius=radius)
-    print(pileup.shift(source, target, layout=layout, target_layout=target_layout, **recipe))
+    print(pileup.shift(source, target, model=model, layout=layout, target_layout=target_layout, **recipe))
 
 
 @commands.command()
@@ -55,7 +56,7 @@ def sweep(
 
 @commands.command()
 def reproduce(
-    study: Annotated[str, typer.Argument(metavar="pileup|csbm|srgnn|citation")],
+    study: Annotated[str, typer.Argument(metavar="adaptation|pileup|csbm|srgnn|citation")],
     out: OutFolder,
     methods: Names = None,
     tasks: Names = None,
@@ -70,7 +71,7 @@ def reproduce(
     scheduler: Scheduler = None,
     overwrite: Overwrite = False,
 ) -> None:
-    """Reproduce a paper's tables, with the published numbers beside ours."""
+    """Compare all methods on the default network, or reproduce a paper's tables beside the published numbers."""
     chosen: dict[str, Any] = {"methods": methods, "tasks": tasks, "tables": tables, "seeds": seeds, "data": data}
     options: dict[str, Any] = {"workers": workers, "scheduler": scheduler, "overwrite": overwrite}
     _print_tables(

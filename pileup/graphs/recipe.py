@@ -23,6 +23,10 @@ class GraphRecipe(Cuts):
     k: int = Field(16, ge=1, le=256)
     radius: float = Field(0.4, gt=0, le=2)
 
+    @property
+    def summary(self) -> str:
+        return f"k={self.k}" if self.kind == "knn" else f"radius={self.radius}"
+
 
 def with_implied_kind(given: Mapping[str, Any]) -> dict[str, Any]:
     """Some keys of a recipe. A radius alone asks for a radius graph, and a k alone for kNN."""

@@ -108,6 +108,11 @@ class EventSource:
         first = self.files[0].recipe
         return first if all(file.recipe == first for file in self.files) else None
 
+    @cached_property
+    def starts(self) -> list[Events]:
+        """The first event of each file."""
+        return [self.read(at, at + 1) for at in offsets_from([b - a for _, a, b in self.pieces()])[:-1].tolist()]
+
     def pieces(self, start: int = 0, stop: int | None = None) -> Iterator[tuple[EventFile, int, int]]:
         """The files that hold a range of events, each with its own part of the range."""
         wanted = self.entries[start:stop]

@@ -72,6 +72,12 @@ class Blueprint(Settings):
     def sections(cls, values: Mapping[str, Any]) -> Mapping[str, type[Settings]]:
         return {"network": BACKBONES[str(values.get("model"))].settings}
 
+    def structure(self, detector: Detector) -> GraphRecipe:
+        """The graph on which B is counted. A network that finds its own neighbours has the candidates around each."""
+        if isinstance(self.graph, GraphRecipe):
+            return self.graph
+        return GraphRecipe(kind="radius", max_eta=min(self.graph.max_eta, detector.tracker_eta))
+
     def make_network(self) -> Network:
         features = 2 * len(self.inputs) + (feature_set(self.features).width if self.features else 0)
         return BACKBONES[self.model].build(features, 2, self.network)

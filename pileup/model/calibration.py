@@ -9,9 +9,17 @@ from scipy.special import expit, logit
 from pileup.events import Array, Events, Vertex
 from pileup.settings import Settings
 
+_HARD_TRACK = 2.0  # GeV; pileup is soft, so few of the tracks that are given the leading vertex by mistake pass
+
 
 def _smoothed_mean(values: Array) -> float:
     return float(values.sum(dtype=np.float64) + 0.5) / (len(values) + 1)
+
+
+def _lc_tracks(events: Events, min_pt: float) -> float:
+    """Their part of themselves and the OC tracks."""
+    counted = (events.vertex == Vertex.OC) | (events.vertex == Vertex.LC) & (events.pt > min_pt)
+    return _smoothed_mean(events.vertex[events.central & counted])
 
 
 class Census(Settings):
@@ -20,16 +28,20 @@ class Census(Settings):
     tracks: float
     neutrals: float  # by number
     share: float  # the neutrals' mean LC energy share
+    min_pt: float = 0  # of the LC tracks that count
 
     @classmethod
     def of(cls, events: Events) -> Self:
         """Counted from truth. Without truth, neutrals are taken to be like tracks."""
-        tracks = _smoothed_mean(events.vertex[events.central & (events.vertex <= Vertex.LC)])
         if events.truth is None:
-            return cls(tracks=tracks, neutrals=tracks, share=tracks)
+            return cls._with_tracks(events, *[_lc_tracks(events, 0)] * 2)
         neutrals = events.central & events.neutral
         is_lc, share = events.truth.is_lc[neutrals], events.truth.share[neutrals]
-        return cls(tracks=tracks, neutrals=_smoothed_mean(is_lc), share=_smoothed_mean(share))
+        return cls._with_tracks(events, _smoothed_mean(is_lc), _smoothed_mean(share))
+
+    @classmethod
+    def _with_tracks(cls, events: Events, neutrals: float, share: float) -> Self:
+        return cls(tracks=_lc_tracks(events, _HARD_TRACK), neutrals=neutrals, share=share, min_pt=_HARD_TRACK)
 
     @classmethod
     def answered(cls, events: Events, log_odds: tuple[Array, ...], *shifts: float) -> Self:
@@ -37,14 +49,14 @@ class Census(Settings):
         rows, *logits = log_odds
         counted = (events.central & events.neutral)[rows]
         neutrals, share = (_smoothed_mean(expit(x[counted] + shift)) for x, shift in zip(logits, shifts, strict=True))
-        return cls(tracks=cls.of(events.without_truth()).tracks, neutrals=neutrals, share=share)
+        return cls._with_tracks(events, neutrals, share)
 
     def carried_to(self, events: Events) -> Self:
         """The estimate for other events: the odds of LC change for neutrals as they do for tracks."""
-        tracks = self.of(events.without_truth()).tracks
+        tracks = _lc_tracks(events, self.min_pt)
         change = logit(tracks) - logit(self.tracks)
         neutrals, share = expit(logit([self.neutrals, self.share]) + change)
-        return type(self)(tracks=tracks, neutrals=neutrals, share=share)
+        return type(self)(tracks=tracks, neutrals=neutrals, share=share, min_pt=self.min_pt)
 
 
 class Calibration(Settings):

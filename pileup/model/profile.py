@@ -11,9 +11,11 @@ from pileup.settings import Settings
 
 _MIN_PARTICLES = 300  # fewer say little about a sample
 _TOLERANCE, _REACH_TOLERANCE = 1.3, 0.25
+_TOLERANCES = {"tracks_per_associated": 1.1}
 _QUANTITIES = {
     "neutrals_per_track": "number of central neutrals per track",
     "neutral_pt": "median pT of central neutrals (GeV)",
+    "tracks_per_associated": "number of central tracks for each that has a vertex",
     "forward_pt": "median pT of forward particles (GeV)",
 }
 
@@ -27,6 +29,8 @@ def _measure(events: Events) -> dict[str, float]:
     measured: dict[str, float] = {}
     if len(neutrals) >= _MIN_PARTICLES:
         measured |= {"neutrals_per_track": len(neutrals) / max(tracks, 1), "neutral_pt": float(np.median(neutrals))}
+    if tracks >= _MIN_PARTICLES:
+        measured["tracks_per_associated"] = tracks / max(int((events.central & (events.vertex <= Vertex.LC)).sum()), 1)
     if len(forward) >= _MIN_PARTICLES:
         measured["forward_pt"] = float(np.median(forward))
     return measured
@@ -66,7 +70,8 @@ class Profile(Settings):
             found.append(f"The pileup level is about {levels.mean():.0f}; the model has seen {low:.0f} to {high:.0f}.")
         for name, value in _measure(events).items():
             low, high = self.ranges.get(name, (value, value))
-            if not low / _TOLERANCE <= value <= high * _TOLERANCE:
+            tolerance = _TOLERANCES.get(name, _TOLERANCE)
+            if not low / tolerance <= value <= high * tolerance:
                 found.append(f"The {_QUANTITIES[name]} is {value:.2f}; the model has seen {low:.2f} to {high:.2f}.")
         if len(levels) >= 5 and np.mean(events.count(events.vertex == Vertex.LC) == 0) > 0.5:
             found.append("Most events have no track from the leading vertex, which the model relies on.")

@@ -38,6 +38,9 @@ class Output(NamedTuple):
 class Network(nn.Module):
     """An encoder, which subclasses supply as `embed`, followed by a linear classifier."""
 
+    hears_edges = True
+    learns_embedding = True
+
     def __init__(self, features: int, classes: int, architecture: Architecture) -> None:
         super().__init__()
         self.classes, self.width = classes, architecture.widths[-1]

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 
+from pileup.adaptation import source_free
+from pileup.adaptation.check import Check
+from pileup.adaptation.checked_run import train_checked
 from pileup.errors import PileupError
 from pileup.evaluation.classification import classify
 from pileup.events import Array, Events, Vertex
@@ -20,18 +23,21 @@ from pileup.studies.task import (
     VALIDATION,
     Scores,
     Task,
-    reads_target,
     stamps,
     validation_merit,
 )
-from pileup.training.config import Files, TrainConfig, presets_of
+from pileup.training.config import Files, TrainConfig, presets_of, resolve_config
 from pileup.training.data import held_out
-from pileup.training.event_run import open_domains, train_on_events
+from pileup.training.event_run import open_domains
+from pileup.training.fine_tuning import fixed_by
+from pileup.training.methods import reads_target
 from pileup.training.state import History
 
 _FEWEST_LC_TRACKS, _FEWEST_LC_NEUTRALS = 10, 2
 _POOLED = "auc", "average_precision", "log_loss", "balanced_log_loss"  # over the central neutrals of all events
-METRICS = "accuracy", "balanced_accuracy", "f1", *_POOLED, VALIDATION, USED_TARGET_TRUTH
+_TRUTH_FREE = "masked_tracks_log_loss", "overlay_log_loss"  # the measures of the check
+_CHECKED_EVENTS = 100
+METRICS = "accuracy", "balanced_accuracy", "f1", *_POOLED, *_TRUTH_FREE, VALIDATION, USED_TARGET_TRUTH
 
 Sample = tuple[tuple[str, ...], str | None, str | None]  # files, entries and layout
 
@@ -71,7 +77,12 @@ def scored_events(target: Sample, target_labels: float, generated: bool = False)
 @lru_cache(maxsize=64)
 def _trained(config: TrainConfig, source: Sample, target: Sample | None, stamp: object) -> tuple[Model, History]:
     """Runs that never look at a target serve every task with their source, while `stamp` stays the same."""
-    return train_on_events(config, *open_domains(config, _open(source), target and _open(target)))
+    return train_checked(config, *open_domains(config, _open(source), target and _open(target)))
+
+
+def _unadapted(config: TrainConfig) -> TrainConfig:
+    """Without the settings that only a target gives a meaning, so that runs which differ in them are shared."""
+    return config.model_copy(update={"check": False, "correct_priors": False})
 
 
 class EventTask(Task):
@@ -82,6 +93,11 @@ class EventTask(Task):
     source_entries: str | None = None  # START:STOP
     target_entries: str | None = None
     train_on: Literal["source", "target"] = "source"  # the target's `source_entries` show what is reachable
+    truth_free: bool = False  # whether to score by the check's measures too
+    adapt: bool = False  # whether the model is trained without the target, and then given to `adapt`
+
+    def defaults(self) -> dict[str, Any]:
+        return {"check": False}  # a row shows its method, unless it asks for the check
 
     def located(self, folder: Path) -> Self:
         def absolute(names: Files) -> Files:
@@ -103,24 +119,35 @@ class EventTask(Task):
             source = self.target, self.source_entries, config.target_layout
         _open(target).require_truth("Scoring a task")
         blind = not (reads_target(config) or config.target_labels) and (config.balanced or not config.correct_priors)
+        blind = blind or self.adapt
         code = BACKBONES.get(config.model), *(preset.parts for preset in presets_of(config.method))
         inputs = stamps(source[0] if blind else self.files())
-        model, history = _trained(config, source, None if blind else target, (inputs, code))
+        model, history = _trained(
+            _unadapted(config) if blind else config, source, None if blind else target, (inputs, code)
+        )
+        if self.adapt:
+            settings = resolve_config(
+                source_free.DEFAULTS, {"seed": config.seed, "check": config.check}, fixed_by(model)
+            )
+            model, _ = source_free.adapt_to_events(model, settings, open_events(_open(target)))
         marked = bool(config.target_truth_uses()) or self.train_on == "target"
         return self.score(model, config) | validation_merit(history, config) | {USED_TARGET_TRUTH: marked}
 
     def score(self, model: Model, config: TrainConfig) -> Scores:
-        name, counts, labels, scores = self.target[0], [], [], []
+        name, counts, labels, scores, measures = self.target[0], [], [], [], {}
         for tested in scored_events(self.target_sample(config), config.target_labels):
             if model.trained_on(tested).any():
                 raise PileupError(
                     f"{name}: test events were trained on. Part them with source_entries and target_entries."
                 )
             score, neutral = model(tested.without_truth()).score, tested.central & tested.neutral
+            if not measures and self.truth_free:
+                losses = Check(tested[:_CHECKED_EVENTS]).losses(model)
+                measures = {f"{measure}_log_loss": loss for measure, loss in losses.items()}
             counts.append(confusion_by_event(tested, score))
             labels.append(tested.require_truth("Scoring").is_lc[neutral])
             scores.append(score[neutral])
         if not sum(map(len, counts)):
             raise PileupError(f"{name}: no event has enough LC tracks and neutrals to be scored.")
         pooled = classify(np.concatenate(labels), np.concatenate(scores))
-        return event_scores(np.concatenate(counts)) | {metric: pooled[metric] for metric in _POOLED}
+        return event_scores(np.concatenate(counts)) | {metric: pooled[metric] for metric in _POOLED} | measures

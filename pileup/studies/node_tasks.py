@@ -21,10 +21,10 @@ from pileup.studies.biased_samples import iid_sample, listed_sample, ppr_sample
 from pileup.studies.csbm import SOURCE_BETWEEN, draw_csbm, edge_probabilities
 from pileup.studies.datasets import load_dataset, with_normalised_rows
 from pileup.studies.node_data import NodeData, OneGraph, stratified
-from pileup.studies.task import RESERVED, USED_TARGET_TRUTH, Scores, Task, reads_target, validation_merit
+from pileup.studies.task import RESERVED, USED_TARGET_TRUTH, Scores, Task, validation_merit
 from pileup.training.config import TrainConfig
 from pileup.training.loop import fit, seeded
-from pileup.training.methods import Method
+from pileup.training.methods import Method, reads_target
 from pileup.training.parts import Domains
 from pileup.training.validation import validate
 

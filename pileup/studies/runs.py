@@ -110,8 +110,9 @@ def _read_run(path: Path) -> Scores:
 
 def run_trials(trials: list[Trial], folder: Path, where: Runner) -> list[Scores]:
     """Each trial's scores, from `folder` if they are there."""
-    shards = {
-        trial.key: Shard(folder / f"{trial.key}.json", _Job(trial, dict(PRESETS), dict(BACKBONES))) for trial in trials
+    shards = {  # task by task, since the runs of one share its references
+        trial.key: Shard(folder / f"{trial.key}.json", _Job(trial, dict(PRESETS), dict(BACKBONES)))
+        for trial in sorted(trials, key=lambda trial: trial.task_name)
     }
     successes(make_shards(where, _write_run, list(shards.values()), "Running"))
     return [_read_run(shards[trial.key].path) for trial in trials]

@@ -5,11 +5,9 @@ from pathlib import Path
 from typing import Any, Self
 
 from pileup.io.paths import Location
-from pileup.nn.backbones import BACKBONES
 from pileup.settings import Settings
 from pileup.training.config import TrainConfig
-from pileup.training.loop import seeded
-from pileup.training.methods import Method
+from pileup.training.methods import unattached_method
 from pileup.training.state import History
 
 Scores = dict[str, float]
@@ -37,16 +35,6 @@ class Task(Settings):
 
     def run(self, config: TrainConfig) -> Scores:
         raise NotImplementedError
-
-
-def unattached_method(config: TrainConfig) -> Method:
-    """The parts of a run, to ask questions of."""
-    with seeded(0):
-        return Method(config, BACKBONES["mlp"].build(1, 2, config.network))
-
-
-def reads_target(config: TrainConfig) -> bool:
-    return any(part.needs_target for part in unattached_method(config).parts)
 
 
 def validation_merit(history: History, config: TrainConfig) -> Scores:

@@ -68,6 +68,7 @@ class TrainConfig(Settings):
     memory_gb: float = Field(2.0, gt=0)  # a domain whose graphs need more is streamed
     redraw_period: int = Field(4, ge=1)  # epochs between draws of events that methods change
     correct_priors: bool = True
+    check: bool = True  # whether an adapted model must beat the unadapted one on held-out target events
     learn_from: Literal["all", "truth", "generator"] = "all"  # of what the source has
     generator: GeneratorSettings = GeneratorSettings()
     min_weight: float = Field(0.0, ge=0, lt=1)  # a smaller weight becomes 0

@@ -10,7 +10,7 @@ from pileup.io.files import CHUNK_PARTICLES
 from pileup.io.inputs import EventSource
 from pileup.model.model import Model
 from pileup.training.config import TrainConfig
-from pileup.training.domain import EventDomain, labelled_batch
+from pileup.training.domain import EventDomain, by_detector, labelled_batch
 from pileup.training.parts import Domains
 
 _BATCH_EVENTS = {"cpu": 2, "cuda": 32}
@@ -45,14 +45,19 @@ def _read_split(source: EventSource, model: Model, span: tuple[int, int], fracti
     return events[held_out(*span, fraction) == held]
 
 
-def _read_partly_labelled(source: EventSource, model: Model, span: tuple[int, int], fraction: float) -> Events:
+def _read_target(source: EventSource, model: Model, span: tuple[int, int], labelled: float, withheld: float) -> Events:
     events = _read(source, span, model)
-    if events.truth is None:
-        return events
-    shown = held_out(*span, fraction)[events.event_index]
-    return events.replace_unchecked(
-        truth=Truth(events.truth.is_lc & shown, np.where(shown, events.truth.share, np.nan))
-    )
+    if events.truth is not None:
+        shown = held_out(*span, labelled)[events.event_index]
+        truth = Truth(events.truth.is_lc & shown, np.where(shown, events.truth.share, np.nan))
+        events = events.replace_unchecked(truth=truth)
+    return events[~held_out(*span, withheld)] if withheld else events
+
+
+def read_held_out(source: EventSource, fraction: float) -> Events:
+    """The first detector's part of the events that a run with this `fraction` held out or withheld never saw."""
+    chosen = ((span, held_out(*span, fraction)) for span in source.spans())
+    return by_detector(source.read(*span)[mask] for span, mask in chosen if mask.any())[0]
 
 
 def _window(source: EventSource, model: Model, config: TrainConfig) -> int | None:
@@ -67,8 +72,10 @@ def _window(source: EventSource, model: Model, config: TrainConfig) -> int | Non
     return max(2, int(config.memory_gb * 1e9 / (_BYTES_PER_PARTICLE * CHUNK_PARTICLES)))
 
 
-def event_domains(source: EventSource, target: EventSource | None, model: Model, config: TrainConfig) -> Domains:
-    """The target must have been opened without truth unless the config names a use for it."""
+def event_domains(
+    source: EventSource, target: EventSource | None, model: Model, config: TrainConfig, withheld: float = 0
+) -> Domains:
+    """The target must have been opened without truth unless the config names a use for it. A part may be `withheld`."""
     for_device = _BATCH_EVENTS[model.network.device.type]
     batch_events = config.batch_events or int(np.clip(len(source) // _MIN_STEPS_PER_EPOCH, 1, for_device))
     domain = partial(EventDomain, model=model, batch_events=batch_events, seed=config.seed)
@@ -85,5 +92,5 @@ def event_domains(source: EventSource, target: EventSource | None, model: Model,
         return Domains(training, validation)
     window, shown = _window(target, model, config), config.target_labels
     visible = 1.0 if config.oracles() else shown
-    chunks = [partial(_read_partly_labelled, target, model, span, visible) for span in target.spans()]
+    chunks = [partial(_read_target, target, model, span, visible, withheld) for span in target.spans()]
     return Domains(training, validation, domain(chunks, window=window), split(target, shown, True, window))

@@ -40,7 +40,7 @@ def _spread(total: int, most: int) -> np.ndarray:
     return np.linspace(0, total - 1, min(total, most), dtype=int)
 
 
-def _joined(parts: Iterable[Events]) -> list[Events]:
+def by_detector(parts: Iterable[Events]) -> list[Events]:
     """The events in groups that may share a batch: of one detector, and all with or without generator particles."""
     groups = defaultdict(list)
     for part in parts:
@@ -76,7 +76,7 @@ class EventDomain:
         if self._keeps_events:
             return [part[_spread(len(part), _SAMPLE_EVENTS)] for part in self._kept_events if len(part)]
         parts = [self.chunks[chunk]() for chunk in _spread(len(self.chunks), _SAMPLE_CHUNKS)]
-        return _joined(part[_spread(len(part), _SAMPLE_EVENTS // len(parts))] for part in parts)
+        return by_detector(part[_spread(len(part), _SAMPLE_EVENTS // len(parts))] for part in parts)
 
     def sample(self) -> Events:
         """The first detector's sample."""
@@ -93,7 +93,7 @@ class EventDomain:
 
     @cached_property
     def _kept_events(self) -> list[Events]:
-        return _joined(read() for read in self.chunks)
+        return by_detector(read() for read in self.chunks)
 
     def _kept_batches(self) -> list[Batch]:
         if self._batches is None:
@@ -103,7 +103,7 @@ class EventDomain:
     def _stream(self, order: np.ndarray) -> Iterator[Batch]:
         for start in range(0, len(order), size := self.window or 1):
             window = order[start : start + size].tolist()
-            groups = self._kept_events if self._keeps_events else _joined(self.chunks[chunk]() for chunk in window)
+            groups = self._kept_events if self._keeps_events else by_detector(self.chunks[chunk]() for chunk in window)
             yield from self._batch(groups, window)
 
     def _batch(self, groups: list[Events], window: list[int]) -> Iterator[Batch]:

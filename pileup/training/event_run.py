@@ -10,7 +10,7 @@ from scipy.special import expit
 from pileup import __version__
 from pileup.detector import Detector
 from pileup.errors import PileupError
-from pileup.events import Events, offsets_from
+from pileup.events import Events
 from pileup.execution.progress import log
 from pileup.graphs.recipe import Cuts
 from pileup.io.inputs import EventSource, Inputs, open_events
@@ -43,7 +43,7 @@ def open_domains(config: TrainConfig, source: Inputs, target: Inputs | None) -> 
     has_gain, wanted = getattr(config.network, "gain", None) is not None, config.learn_from
     truth, generated = supervised and wanted != "generator", supervised and wanted != "truth" and has_gain
     opened = open_events(source, truth=truth, generated=generated, layout=config.layout, entries=config.entries)
-    if supervised and not opened.has_truth and not all(each.generated is not None for each in _starts(opened)):
+    if supervised and not opened.has_truth and not all(each.generated is not None for each in opened.starts):
         why = (opened.why_no_generated or "Nor has every file generator particles.") if generated else ""
         why = why if has_gain else "Only a pileupnet with `network.gain` can learn from generator particles."
         raise PileupError(f"{opened.why_no_truth} {why} To train without either, use --method masked-charged.")
@@ -55,11 +55,6 @@ def open_domains(config: TrainConfig, source: Inputs, target: Inputs | None) -> 
     if uses:
         opened_target.require_truth(uses[0])
     return opened, opened_target
-
-
-def _starts(source: EventSource) -> list[Events]:
-    """The first event of each file."""
-    return [source.read(at, at + 1) for at in offsets_from([b - a for _, a, b in source.pieces()])[:-1].tolist()]
 
 
 def draw_blueprint(
@@ -86,7 +81,7 @@ def draw_blueprint(
         heads={"score": Head(logit="class"), "weight": weight},
         protection=config.protection,
         fallback=Fallback(),
-        detector=Detector() if any(each.detector == Detector() for each in _starts(source)) else sample.detector,
+        detector=Detector() if any(each.detector == Detector() for each in source.starts) else sample.detector,
         follows_detector=True,
     )
 
@@ -107,9 +102,10 @@ def train_on_events(
     target: EventSource | None = None,
     checkpoint: Path | None = None,
     start: Model | None = None,
+    withheld: float = 0,
 ) -> tuple[Model, History]:
-    """Train a new model, or a copy of `start`, on domains from `open_domains`."""
-    generated = any(each.generated is not None for each in _starts(source))
+    """Train a new model, or a copy of `start`, on domains from `open_domains`, less a `withheld` part of the target."""
+    generated = any(each.generated is not None for each in source.starts)
     blueprint = start.blueprint if start else draw_blueprint(config, source, target, generated)
     with seeded(config.seed):
         network = (deepcopy(start.network) if start else blueprint.make_network()).to(choose_device(config.device))
@@ -120,7 +116,7 @@ def train_on_events(
         method.require_no_labels(config.method, source.why_no_truth)
         log.info("Learning from generator particles alone. %s", source.why_no_truth)
     model = Model(blueprint, network)
-    domains = event_domains(source, target, model, config)
+    domains = event_domains(source, target, model, config, withheld)
     training = event_domain(domains.source, model)
     sources = training.samples()
     if not start:
@@ -128,12 +124,15 @@ def train_on_events(
     history = fit(network, method, domains, config, checkpoint)
 
     targets = [each.without_truth() for each in event_domain(domains.target, model).samples()] if target else []
-    _calibrate(model, sources, targets if config.correct_priors else [], config.balanced)
+    corrected = config.correct_priors and not any(part.calibrates for part in method.parts)
+    _calibrate(model, sources, targets if corrected else [], config.balanced)
     labelled = [event_domain(domain, model) for domain in (training, domains.target_validation) if domain]
     signatures = [event_signatures(part) for one in labelled for part in one.events()]
     model.training_events = np.concatenate(signatures + ([start.training_events] if start else []))
     model.profile = Profile.of(sources + targets)
     inherited = start.provenance.get("used_target_truth", []) if start else []
+    figures = ({name: value for name, value in row.items() if "/" in name or name == "epoch"} for row in history)
+    refreshes = [row for row in figures if len(row) > 1]
     samples = {"source": sources, "target": targets}
     model.provenance = cast(
         Provenance,
@@ -147,6 +146,7 @@ def train_on_events(
             "target": file_names(target) if target else [],
             **{f"{name}_summary": summarise(model, each[0]) for name, each in samples.items() if each},
             **method.findings(),
+            **({"refreshes": refreshes} if refreshes else {}),
         },
     )
     return model, history

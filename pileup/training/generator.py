@@ -12,6 +12,7 @@ from pileup.model.pipeline import Pipeline
 from pileup.nn.batch import Batch
 from pileup.nn.columns import Columns
 from pileup.nn.network import Network, Output
+from pileup.nn.pileupnet.batch import ParticleBatch
 from pileup.settings import Settings
 from pileup.training.flow import Reference
 from pileup.training.objectives import MOST_IMPORTANCE
@@ -75,12 +76,19 @@ def _without_labels(batch: Batch, output: Output) -> Tensor:
 class KeepGain(Penalty):
     """Without generator particles, nothing else would stop the gains from drifting as the network changes."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, shares: bool = False) -> None:
+        """With `shares`, these also keep their distance from the scores, in log-odds."""
         super().__init__()
-        self.predict = deepcopy(network).predict  # a bound method, so that the copy is not trained
+        self.shares, self.predict = shares, deepcopy(network).predict  # a bound method, so the copy is not trained
 
     def forward(self, step: Step) -> Tensor:
-        before, now = self.predict(step.source).log_gain, step.source_output.log_gain
-        assert before is not None and now is not None
-        importance = step.source.p["pt"].clamp(max=MOST_IMPORTANCE)  # type: ignore[attr-defined]
-        return (importance * (now - before).square()).mean()
+        batch, now = step.source, step.source_output
+        if not isinstance(batch, ParticleBatch):
+            return step.no_loss
+        before, importance, loss = self.predict(batch), batch.p["pt"].clamp(max=MOST_IMPORTANCE), step.no_loss
+        if before.log_gain is not None and now.log_gain is not None:
+            loss = loss + (importance * (now.log_gain - before.log_gain).square()).mean()
+        if self.shares:
+            followed = (before.logit("share") - before.logit("class") + now.logit("class").detach()).sigmoid()
+            loss = loss + binary_cross_entropy_with_logits(now.logit("share"), followed, batch.at_outputs(importance))
+        return loss

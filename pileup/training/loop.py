@@ -43,6 +43,9 @@ def fit(
 ) -> History:
     """Train in place, leaving the network at the selected epoch. An existing checkpoint is resumed."""
     _check(method, domains, config)
+    for part in method.parts:
+        if why := part.why_idle(network):
+            log.warning("%s has next to no effect on %s: %s.", type(part).__name__, config.model, why)
     modules = nn.ModuleList([network, method])
     make_optimiser: Any = Soap if config.optimiser.kind == "soap" else partial(torch.optim.Adam, fused=True)
     optimiser = make_optimiser(modules.parameters(), weight_decay=config.optimiser.weight_decay)
@@ -55,7 +58,8 @@ def fit(
         optimiser.param_groups[0]["lr"] = learning_rate(config.optimiser, run.epoch, config.epochs)
         with seeded(config.seed, 1, run.epoch):
             losses = _train_epoch(run, method, optimiser, config.optimiser.clip)
-            state.history.append({"epoch": run.epoch + 1} | losses | _validate(run, method, config))
+            figures = {name: value for part in method.parts for name, value in part.figures(run).items()}
+            state.history.append({"epoch": run.epoch + 1} | losses | _validate(run, method, config) | figures)
         log.debug("%s", state.history[-1])
         if config.select != "last" and run.epoch >= max(part.first_epoch for part in method.parts):
             _keep_if_best(state, network, config)

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+import torch
 from torch import Tensor, nn
 
 from pileup.errors import PileupError
+from pileup.nn.backbones import BACKBONES
 from pileup.nn.batch import Batch
 from pileup.nn.network import Network
 from pileup.training.config import TrainConfig, presets_of
@@ -46,3 +48,13 @@ class Method(nn.Module):
 
     def findings(self) -> dict[str, Any]:
         return {name: value for part in self.parts for name, value in part.findings().items()}
+
+
+def unattached_method(config: TrainConfig) -> Method:
+    """The parts of a run, to ask questions of."""
+    with torch.random.fork_rng(devices=[]):
+        return Method(config, BACKBONES["mlp"].build(1, 2, config.network))
+
+
+def reads_target(config: TrainConfig) -> bool:
+    return any(part.needs_target for part in unattached_method(config).parts)

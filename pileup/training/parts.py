@@ -91,10 +91,19 @@ class Part(nn.Module):
 
     needs_target = False
     needs_labels = True  # of the source's neutrals; generator particles alone will not do
+    calibrates = False  # whether it learns the target's class proportions, which then need no correction
     first_epoch = 0  # before it the part is idle, and no model is selected
 
     def begin_epoch(self, run: Run) -> None:
         """Refresh whatever follows a schedule."""
+
+    def figures(self, run: Run) -> dict[str, float]:
+        """What the history shows of this epoch. Names with a slash go into the bundle's provenance too."""
+        return {}
+
+    def why_idle(self, network: Network) -> str | None:
+        """What keeps it from acting on this network, if anything does."""
+        return None
 
     def findings(self) -> dict[str, Any]:
         """What the part learned that belongs in the bundle's provenance."""
@@ -105,6 +114,13 @@ class Reweighter(Part):
     def forward(self, graph: Batch) -> Batch:
         """A source batch with new edge or node weights."""
         return graph
+
+
+class OnEdges(Part):
+    """A part that acts through the edges."""
+
+    def why_idle(self, network: Network) -> str | None:
+        return None if network.hears_edges else "the network hears no edges"
 
 
 class Loss(Part):
@@ -120,3 +136,12 @@ class Penalty(Loss):
     """A term that is added to the risk."""
 
     needs_labels = False
+
+
+class Alignment(Penalty):
+    """One that draws the two domains' embeddings together."""
+
+    needs_target = True
+
+    def why_idle(self, network: Network) -> str | None:
+        return None if network.learns_embedding else "its embedding is frozen"

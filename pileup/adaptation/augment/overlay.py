@@ -3,18 +3,9 @@
 import numpy as np
 
 from pileup.adaptation.augment.remix import add_pileup
-from pileup.events import Array, Events, Kind, Particles, Truth, Vertex
-from pileup.physics.jets import event_sums
+from pileup.events import Array, Events, Particles, Truth, Vertex
 
-_QUIET_TRACKS, _QUIET_PARTICLE = 40.0, 15.0  # GeV: the most pT in all LC tracks, and in any one particle
 _NEAR = 0.3  # cm: an unassociated track farther from the leading vertex is pileup
-
-
-def quiet_events(events: Events) -> Events:
-    """Those that could be pileup, once the muons that may have triggered them are gone."""
-    events = events.select(events.column("kind") != Kind.MUON)
-    leading = event_sums(events, events.pt * (events.vertex == Vertex.LC))
-    return events[(leading < _QUIET_TRACKS) & (events.count(events.pt >= _QUIET_PARTICLE) == 0)]
 
 
 def overlay(hosts: Events, donors: Events, levels: Array, rng: np.random.Generator) -> Events:
@@ -27,6 +18,11 @@ def overlay(hosts: Events, donors: Events, levels: Array, rng: np.random.Generat
     generated = Particles(hosts.offsets, hosts.pt, hosts.eta, hosts.phi).select(kept)
     hosts = hosts.replace_unchecked(truth=Truth(kept, kept.astype(np.float32)), generated=generated)
     return add_pileup(hosts, _as_pileup(donors, rng), levels, rng)
+
+
+def hosts_part(hosts: Events, overlaid: Events) -> Array:
+    """For each event, the part of its pileup that is the host's own."""
+    return np.clip(hosts.pileup_level() / np.maximum(overlaid.pileup_level(), 1e-3), 1e-4, 0.99).astype(np.float32)
 
 
 def _as_pileup(events: Events, rng: np.random.Generator) -> Events:
@@ -47,6 +43,4 @@ def settled(events: Events) -> Events:
     """As files have them that give every track a vertex, and keep nothing else of it."""
     is_lc = events.require_truth("Settling tracks").is_lc
     vertex = np.where(events.vertex == Vertex.UNASSOCIATED, is_lc, events.vertex).astype(np.int8)
-    tracks_only = {name for name, values in events.columns.items() if np.isnan(values[events.neutral]).all()}
-    blanked = dict.fromkeys(tracks_only, np.full_like(events.pt, np.nan))
-    return events.replace_unchecked(vertex=vertex, columns=events.columns | blanked)
+    return events.without_track_columns(~events.neutral).replace_unchecked(vertex=vertex)

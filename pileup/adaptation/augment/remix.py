@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
+from pileup.adaptation.augment.zero_bias import MIN_DONORS
 from pileup.errors import PileupError
 from pileup.events import Array, Events, Truth, Vertex, offsets_from
 from pileup.model.calibration import Census
@@ -11,7 +12,6 @@ from pileup.physics.puppi import Puppi
 from pileup.training.domain import Redraw, event_domain
 from pileup.training.parts import Run
 
-MIN_DONORS = 30  # fewer events are learned by heart
 _BORROWING_FROM = 0.2  # of the epochs
 
 
@@ -32,6 +32,14 @@ def guess_truth(model: Model, events: Events, census: Census, rng: np.random.Gen
     rows, _, logits = log_odds = model.log_odds(events)
     is_lc = events.vertex == Vertex.LC
     is_lc[rows] = rng.random(len(rows)) < expit(logits + model.calibration.matched_to(census, events, log_odds).weight)
+    return events.replace_unchecked(truth=Truth(is_lc, is_lc.astype(np.float32)))
+
+
+def guess_classes(events: Events) -> Events:
+    """Events without truth get PUPPI's verdicts, which will do for redrawing them but not as labels."""
+    if events.truth is not None:
+        return events
+    is_lc = Puppi()(events).weight > 0
     return events.replace_unchecked(truth=Truth(is_lc, is_lc.astype(np.float32)))
 
 
@@ -105,7 +113,5 @@ class Remix(Redraw):
     def transform(self, events: Events, rng: np.random.Generator) -> Events:
         assert self.levels is not None
         levels = rng.choice(self.levels, len(events))
-        if events.truth is None:  # the labels will come from masked tracks, so a guess at the neutrals will do
-            is_lc = Puppi()(events).weight > 0
-            events = events.replace_unchecked(truth=Truth(is_lc, is_lc.astype(np.float32)))
+        events = guess_classes(events)
         return remix(events, levels, rng) if self.donors is None else replace_pileup(events, self.donors, levels, rng)

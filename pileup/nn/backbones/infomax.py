@@ -14,6 +14,8 @@ _STEPS, _RATE = 200, 0.001
 class DGI(Stack):
     """One PReLU convolution, as wide as the last of the widths."""
 
+    learns_embedding = False
+
     def __init__(self, features: int, classes: int, architecture: Architecture) -> None:
         super().__init__(features, classes, architecture)
         self.project, self.prelu = glorot(features, self.width), nn.PReLU()

@@ -55,6 +55,8 @@ class Stack(Network):
 class MLP(Stack):
     """Features alone; the edges are not read."""
 
+    hears_edges = False
+
     def __init__(self, features: int, classes: int, architecture: Architecture) -> None:
         super().__init__(features, classes, architecture)
         self.layers = nn.ModuleList(Linear(*sizes) for sizes in self.sizes)
