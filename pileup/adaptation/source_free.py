@@ -31,7 +31,7 @@ from pileup.training.parts import Domains, Risk, Step
 from pileup.training.state import History
 
 DEFAULTS: dict[str, Any] = {
-    "epochs": 8,
+    "epochs": 4,
     "validation": 0,
     "optimiser": {"rate": 0.002},
     "overlay": AS_RECORDED | {"steps": 1},

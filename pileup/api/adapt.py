@@ -26,6 +26,7 @@ _SETTINGS = (
     "overlay",
     "check",
 )
+_RELEASED = {"epochs": 8}  # release 0.1.0's default, by which its checkpoints are found
 
 
 def adapt(
@@ -45,6 +46,6 @@ def adapt(
     return run_and_record(
         lambda config, checkpoint: adapt_to_events(original, config, events, checkpoint),
         config,
-        lambda: resolve_config(as_released(merged(DEFAULTS, settings, fixed_by(original)), config.model)),
+        lambda: resolve_config(as_released(merged(DEFAULTS, _RELEASED, settings, fixed_by(original)), config.model)),
         *([events], out, overwrite, original),
     )

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import scipy.sparse
@@ -19,6 +19,8 @@ from pileup.nn.memory import Remembering
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Batch(Remembering, ABC):
     """One graph, or several side by side. Tensors live on the device, arrays on the host."""
+
+    EDGE_BYTES: ClassVar[int] = 24  # that training keeps, with the weighted and transposed matrices
 
     offsets: Tensor  # where each graph's nodes start
     outputs: Tensor | None = None  # the nodes that a network answers for; None means all

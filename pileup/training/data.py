@@ -16,7 +16,7 @@ from pileup.training.parts import Domains
 _BATCH_EVENTS = {"cpu": 2, "cuda": 32}
 _MIN_STEPS_PER_EPOCH = 30
 _WITHOUT_OPTIONAL_INPUTS, _WITHOUT_ONE_INPUT = 0.2, 0.07  # of the events
-_BYTES_PER_EDGE, _BYTES_PER_NODE = 24, 120  # with the weighted and transposed matrices
+_BYTES_PER_NODE = 120
 _BYTES_PER_PARTICLE = 70  # of events without graphs, and of the copy that joining them makes
 
 
@@ -64,8 +64,8 @@ def _window(source: EventSource, model: Model, config: TrainConfig) -> int | Non
     """How many chunks to hold at a time, or None if all fit in memory with their graphs."""
     probes = np.unique(np.linspace(0, len(source) - 1, 8, dtype=int))
     batches = [labelled_batch(model, _read(source, (entry, entry + 1), model)) for entry in probes]
-    edges = sum(len(adjacency.senders) for batch in batches for adjacency in batch.adjacencies)
-    event_bytes = (_BYTES_PER_EDGE * edges + _BYTES_PER_NODE * sum(len(each.labels) for each in batches)) / len(probes)
+    edge_bytes = sum(batch.EDGE_BYTES * len(adjacency.senders) for batch in batches for adjacency in batch.adjacencies)
+    event_bytes = (edge_bytes + _BYTES_PER_NODE * sum(len(each.labels) for each in batches)) / len(probes)
     if event_bytes * len(source) <= config.memory_gb * 1e9:
         return None
     log.info("Streaming %d events, whose graphs exceed memory_gb=%g.", len(source), config.memory_gb)

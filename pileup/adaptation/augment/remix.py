@@ -5,7 +5,7 @@ from scipy.special import expit
 
 from pileup.adaptation.augment.zero_bias import MIN_DONORS
 from pileup.errors import PileupError
-from pileup.events import Array, Events, Truth, Vertex, offsets_from
+from pileup.events import Array, Events, Kind, Truth, Vertex, offsets_from
 from pileup.model.calibration import Census
 from pileup.model.model import Model
 from pileup.physics.puppi import Puppi
@@ -52,14 +52,26 @@ def pileup_alone(events: Events) -> Events:
 
 
 def thin_pileup(events: Events, survival: Array, rng: np.random.Generator) -> Events:
-    """Keep each OC deposit with its event's probability. A tower that loses its OC part keeps its LC part."""
+    """Keep each OC deposit with its event's probability.
+
+    A tower that loses its OC part keeps its LC part, unless the detector would not have seen so little.
+    """
     truth = events.require_truth("Remixing")
     stripped = rng.random(len(events.pt), np.float32) >= survival[events.event_index]
     share = np.where(stripped, np.float32(1), truth.share)
     pt = np.where(stripped, events.pt * truth.share, events.pt)
-    return events.replace_unchecked(pt=pt, truth=Truth(truth.is_lc | stripped, share)).select(
-        ~stripped | (truth.share > 0)
-    )
+    seen = truth.share > 0
+    if (seen & (truth.share < 1)).any():
+        seen &= pt >= _thresholds(events)
+    return events.replace_unchecked(pt=pt, truth=Truth(truth.is_lc | stripped, share)).select(~stripped | seen)
+
+
+def _thresholds(events: Events) -> Array:
+    """For each particle, the least pT of any of its type at about its |η|."""
+    cells = np.minimum(2 * np.abs(events.eta), 15).astype(int) * len(Kind) + events.column("kind")
+    least = np.full(16 * len(Kind), np.inf, np.float32)
+    np.minimum.at(least, cells, events.pt)
+    return least[cells]
 
 
 def add_pileup(events: Events, donors: Events, missing: Array, rng: np.random.Generator) -> Events:

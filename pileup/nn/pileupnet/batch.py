@@ -18,6 +18,8 @@ Group = Selection | None  # some of the particles that have a state, or all
 
 @dataclass(frozen=True, eq=False)
 class ParticleBatch(Batch):
+    EDGE_BYTES = 44  # with their features
+
     p: Columns
     own: Tensor  # the features of the particles that have a state
     groups: Mapping[Group, Tensor]  # their rows

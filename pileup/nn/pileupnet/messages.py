@@ -1,6 +1,7 @@
 """PileupNet's layer: messages made of edge features, summed over a kNN list."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,6 +15,15 @@ def perceptron(*widths: int) -> nn.Sequential:
     return nn.Sequential(*(layer for sizes in pairwise(widths) for layer in (nn.Linear(*sizes), nn.ReLU(inplace=True))))
 
 
+class Described(NamedTuple):
+    """All of a neighbourhood that no learned number enters."""
+
+    features: Tensor  # [feature, edge]
+    weights: Tensor  # [k, receiver, 1]
+    senders: Tensor | None  # their rows among the states, if they send those
+    cones: Tensor  # smooth sums of the senders' pT, which a network of logarithms would be slow to learn
+
+
 class Messages(nn.Module):
     def __init__(self, plan: Plan, neighbourhood: Neighbourhood, state: int) -> None:
         super().__init__()
@@ -25,25 +35,25 @@ class Messages(nn.Module):
         self.sender = None if neighbourhood.senders else nn.Linear(state, width, bias=False)
         self.hidden = perceptron(width, width) if neighbourhood.deep else nn.Identity()
 
-    def forward(self, edges: Edges, own: Tensor, states: Tensor, slots: Tensor) -> Tensor:
-        """`own` holds the receivers' states, `states` the whole stage's, and `slots` each particle's row there."""
-        k, width = edges.senders.shape[0], self.edge.out_features
-        features = [each.scaled(edges[each.of]) for each in self.features]
-        # In this layout the weights' gradient takes a quarter of the time that it does in `self.edge`.
-        messages = (torch.stack(features).flatten(1).T @ self.edge.weight.T.contiguous()).view(k, -1, width)
-        messages = torch.add(messages, self.receiver(own), out=_scratch(messages)).flatten(0, 1)
-        if self.sender is not None:
-            sent = self.sender(states).index_select(0, edges.sent(slots).flatten())
-            messages = torch.add(messages, sent, out=_scratch(messages))
-        messages = self.hidden(relu(messages, inplace=_scratch(messages) is not None)).view(k, -1, width)
-        pooled = torch.mul(messages, (edges.weights * (2 / k))[:, :, None], out=_scratch(messages)).sum(dim=0)
-        return torch.cat([pooled, self._cone_sums(edges)], dim=1)
-
-    def _cone_sums(self, edges: Edges) -> Tensor:
-        """Smooth cone sums of the senders' pT, which a network of logarithms would be slow to learn."""
+    def describe(self, edges: Edges, slots: Tensor) -> Described:
+        """`slots` holds each particle's row among the stage's states."""
+        features = torch.stack([each.scaled(edges[each.of]) for each in self.features]).flatten(1)
         weighted = edges["pt"] * edges.weights
         sums = [(weighted / (1 + edges["dr2"] * cone**-2).square()).sum(dim=0) for cone in self.cones]
-        return (1 + torch.stack(sums, dim=1)).log() / 2
+        senders = None if self.sender is None else edges.sent(slots).flatten()
+        weights = (edges.weights * (2 / edges.senders.shape[0]))[:, :, None]
+        return Described(features, weights, senders, (1 + torch.stack(sums, dim=1)).log() / 2)
+
+    def forward(self, edges: Described, own: Tensor, states: Tensor) -> Tensor:
+        """`own` holds the receivers' states, and `states` the whole stage's."""
+        shape = edges.weights.shape[0], -1, self.edge.out_features
+        # In this layout the weights' gradient takes a quarter of the time that it does in `self.edge`.
+        messages = (edges.features.T @ self.edge.weight.T.contiguous()).view(shape)
+        messages = torch.add(messages, self.receiver(own), out=_scratch(messages)).flatten(0, 1)
+        if self.sender is not None:
+            messages = torch.add(messages, self.sender(states).index_select(0, edges.senders), out=_scratch(messages))
+        messages = self.hidden(relu(messages, inplace=_scratch(messages) is not None)).view(shape)
+        return torch.cat([torch.mul(messages, edges.weights, out=_scratch(messages)).sum(dim=0), edges.cones], dim=1)
 
 
 def _scratch(tensor: Tensor) -> Tensor | None:

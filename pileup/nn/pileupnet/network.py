@@ -1,6 +1,7 @@
 """The network that a Plan describes. Only the particles that it answers for or scales receive messages."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import torch
@@ -14,7 +15,7 @@ from pileup.nn.network import Network, Output
 from pileup.nn.pileupnet.balance import MomentumBalance
 from pileup.nn.pileupnet.batch import Group, ParticleBatch
 from pileup.nn.pileupnet.edges import Edges, Neighbours
-from pileup.nn.pileupnet.messages import Messages, perceptron
+from pileup.nn.pileupnet.messages import Described, Messages, perceptron
 from pileup.nn.pileupnet.plan import Plan, Stage
 from pileup.nn.search import Search
 
@@ -28,6 +29,10 @@ class StageLayers(nn.Module):
         self.outputs = plan.width(stage.project) if stage.project else hidden[-1]
         self.hears, self.update = nn.ModuleDict(hears), perceptron(inputs, *hidden)
         self.project = nn.Linear(hidden[-1], self.outputs) if stage.project else nn.Identity()
+
+
+def _describe(layer: Messages, batch: ParticleBatch, neighbours: Neighbours, group: Group) -> Described:
+    return layer.describe(Edges(batch.p, neighbours), batch.slots(group))
 
 
 class PileupNet(Network):
@@ -106,10 +111,11 @@ class PileupNet(Network):
             layers, group = self.stages[stage_name], stage.receivers
             inputs = [batch.move(*states[name], group) for name in stage.reads]
             for name, each in stage.hears.items():
-                edges, receivers = Edges(batch.p, batch.lists[stage_name, name]), each.receivers or group
-                heard = layers.hears[name](
-                    edges, batch.move(inputs[0], group, receivers), inputs[0], batch.slots(group)
-                )
+                layer, receivers = layers.hears[name], each.receivers or group
+                describe = partial(_describe, layer, batch, batch.lists[stage_name, name], group)
+                # Training meets a batch in every epoch. A prediction is faster if it frees each array at once.
+                edges = batch.remember((stage_name, name), describe) if torch.is_grad_enabled() else describe()
+                heard = layer(edges, batch.move(inputs[0], group, receivers), inputs[0])
                 inputs.append(batch.move(heard, receivers, group))
             h = layers.project(layers.update(torch.cat(inputs, dim=1)))
             if stage.adds_to:
