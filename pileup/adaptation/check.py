@@ -16,7 +16,7 @@ from pileup.events import Array, Events
 from pileup.execution.progress import log
 from pileup.model.model import Model
 
-FEWEST_EVENTS = 25  # in the whole target
+FEWEST_EVENTS = 30  # in a target that is to be both learned from and checked on
 _HELD_PART, _MOST_HELD = 0.2, 200
 _PARTICLES, _MOST_DRAWS = 300_000, 8  # held-out events are drawn again until they have so many particles
 _ADDED = 0.4  # times the events' own pileup

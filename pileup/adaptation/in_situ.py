@@ -92,7 +92,7 @@ class MaskedTarget(_OnTarget):
 
 class Overlay(_OnTarget):
     def __init__(self, config: TrainConfig, learned: Callable[[Output], Output] = lambda output: output) -> None:
-        """`learned` picks what the loss sees of the network's output."""
+        """The loss sees the network's output through `learned`."""
         super().__init__(config.overlay.steps, config, stream=7)
         self.settings, self.learned = config.overlay, learned
 

@@ -1,24 +1,24 @@
 """Adapting a saved model to events of which nothing is known but what the detector measured."""
 
 from copy import deepcopy
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
 
 from pileup.adaptation.augment.masked_charged import MaskedCharged
-from pileup.adaptation.augment.zero_bias import MIN_DONORS
-from pileup.adaptation.check import Check, held_part, log_odds_shift
+from pileup.adaptation.check import FEWEST_EVENTS, Check, held_part, log_odds_shift
 from pileup.adaptation.checked_run import CORRECTED, UNADAPTED
 from pileup.adaptation.in_situ import AS_RECORDED, Overlay
 from pileup.execution.progress import log
 from pileup.io.inputs import EventSource
 from pileup.model.model import Model
 from pileup.model.profile import Profile
+from pileup.nn.batch import Batch
 from pileup.nn.device import choose_device
-from pileup.nn.network import Output
+from pileup.nn.network import Network, Output
 from pileup.training.config import TrainConfig
 from pileup.training.data import event_domains, read_held_out
 from pileup.training.domain import event_domain
@@ -31,26 +31,47 @@ from pileup.training.parts import Domains, Risk, Step
 from pileup.training.state import History
 
 DEFAULTS: dict[str, Any] = {
-    "epochs": 4,
+    "epochs": 3,
     "validation": 0,
     "optimiser": {"rate": 0.002},
     "overlay": AS_RECORDED | {"steps": 1},
 }
 _RETRAINED = "retrained"
+_KEPT_SHARE = 0.5  # how much the first model's shares count, beside the labels of masked tracks
 
 
-def _score_alone(shift: float, output: Output) -> Output:
-    """A track is wholly LC or not at all, so it says little of a tower's share. That follows the score instead."""
-    return Output(output.logits + output.logits.new_tensor([0, shift]), output.embedding)
+@dataclass(frozen=True)
+class _Calibrated:
+    """The network goes on from where the correction of proportions has left it."""
+
+    score: float
+    share: float
+
+    def __call__(self, output: Output) -> Output:
+        logits = output.logits + output.logits.new_tensor([0, self.score])
+        return Output(logits, output.embedding, {name: logit + self.share for name, logit in output.regressed.items()})
 
 
-class _MaskedScore(Risk):
-    def __init__(self, shift: float) -> None:
+class _MaskedRisk(Risk):
+    def __init__(self, calibrated: _Calibrated) -> None:
         super().__init__()
-        self.shift = shift
+        self.calibrated = calibrated
 
     def forward(self, step: Step) -> Tensor:
-        return supervised_loss(step.source, _score_alone(self.shift, step.source_output), False)
+        return supervised_loss(step.source, self.calibrated(step.source_output), False)
+
+
+class _KeepShare(KeepGain):
+    """A track is wholly LC or not at all, so how collisions share a tower is known only from simulation."""
+
+    def __init__(self, network: Network, calibrated: _Calibrated) -> None:
+        super().__init__(network)
+        self.calibrated = calibrated
+
+    def loss(self, batch: Batch, before: Output, now: Output, importance: Tensor) -> Tensor:
+        old, new = (self.calibrated(each).logit("share") for each in (before, now))
+        drift = binary_cross_entropy_with_logits(new, old.sigmoid(), batch.at_outputs(importance))
+        return super().loss(batch, before, now, importance) + _KEPT_SHARE * drift
 
 
 def adapt_to_events(
@@ -67,13 +88,15 @@ def adapt_to_events(
     models, history = {UNADAPTED: original, CORRECTED: replace(original, calibration=calibration)}, History()
     if not model.cautions(sample) and not config.overlay.zero_bias:
         log.info("These events are like those that the model has seen, so it is not retrained.")
-    elif len(events) < MIN_DONORS:
-        log.info("Retraining needs %d events.", MIN_DONORS)
+    elif len(events) < FEWEST_EVENTS:
+        log.info("Retraining needs %d events.", FEWEST_EVENTS)
     else:
         model.calibration, model.profile = calibration, Profile.of([sample])
-        shift, network = log_odds_shift(model, sample), model.network
-        overlay = Overlay(config.model_copy(update={"balanced": False}), partial(_score_alone, shift))
-        method = Method(config, network, MaskedCharged(1), _MaskedScore(shift), overlay, KeepGain(network, shares=True))
+        calibrated, network = _Calibrated(log_odds_shift(model, sample), calibration.weight), model.network
+        overlay = Overlay(config.model_copy(update={"balanced": False}), calibrated)
+        method = Method(
+            config, network, MaskedCharged(1), _MaskedRisk(calibrated), overlay, _KeepShare(network, calibrated)
+        )
         history = fit(network, method, Domains(domain, target=domain), config, checkpoint)
         models[_RETRAINED] = model
     name, checked = [*models][-1], {}

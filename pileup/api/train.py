@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from pileup.adaptation.augment.zero_bias import MIN_DONORS
+from pileup.adaptation.check import FEWEST_EVENTS
 from pileup.adaptation.checked_run import train_checked
 from pileup.api.load import load_bundle
 from pileup.errors import PileupError
@@ -78,7 +78,7 @@ def _best_method(config: TrainConfig, source: EventSource, target: EventSource |
     """By the tables of `pileup reproduce adaptation`, among those that can run."""
     if not source.has_truth:
         return "strurw-erm"
-    in_situ = config.model == DEFAULT_MODEL and not config.balanced and len(target or ()) >= MIN_DONORS
+    in_situ = config.model == DEFAULT_MODEL and not config.balanced and len(target or ()) >= FEWEST_EVENTS
     return "remix+in-situ" if in_situ else "remix"
 
 

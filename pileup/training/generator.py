@@ -76,19 +76,17 @@ def _without_labels(batch: Batch, output: Output) -> Tensor:
 class KeepGain(Penalty):
     """Without generator particles, nothing else would stop the gains from drifting as the network changes."""
 
-    def __init__(self, network: Network, shares: bool = False) -> None:
-        """With `shares`, these also keep their distance from the scores, in log-odds."""
+    def __init__(self, network: Network) -> None:
         super().__init__()
-        self.shares, self.predict = shares, deepcopy(network).predict  # a bound method, so the copy is not trained
+        self.predict = deepcopy(network).predict  # a bound method, so that the copy is not trained
 
     def forward(self, step: Step) -> Tensor:
-        batch, now = step.source, step.source_output
+        batch = step.source
         if not isinstance(batch, ParticleBatch):
             return step.no_loss
-        before, importance, loss = self.predict(batch), batch.p["pt"].clamp(max=MOST_IMPORTANCE), step.no_loss
-        if before.log_gain is not None and now.log_gain is not None:
-            loss = loss + (importance * (now.log_gain - before.log_gain).square()).mean()
-        if self.shares:
-            followed = (before.logit("share") - before.logit("class") + now.logit("class").detach()).sigmoid()
-            loss = loss + binary_cross_entropy_with_logits(now.logit("share"), followed, batch.at_outputs(importance))
-        return loss
+        return self.loss(batch, self.predict(batch), step.source_output, batch.p["pt"].clamp(max=MOST_IMPORTANCE))
+
+    def loss(self, batch: Batch, before: Output, now: Output, importance: Tensor) -> Tensor:
+        if before.log_gain is None or now.log_gain is None:
+            return importance.new_zeros(())
+        return (importance * (now.log_gain - before.log_gain).square()).mean()

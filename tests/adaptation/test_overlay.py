@@ -7,8 +7,9 @@ from toys import quiet_events as quiet_toys
 from toys import toy_events
 
 import pileup
-from pileup.adaptation.augment.overlay import overlay, quiet_events
-from pileup.adaptation.recorded import as_host
+from pileup.adaptation.augment.overlay import overlay
+from pileup.adaptation.augment.zero_bias import quiet_events, quiet_quarters
+from pileup.adaptation.in_situ import as_host
 from pileup.events import Vertex
 
 HOSTS, QUIET = toy_events(20, pileup=3).without_truth(), quiet_toys(40).without_truth()

@@ -11,7 +11,7 @@ from pileup.io.inputs import Inputs, open_events
 from pileup.io.layout import LayoutLike
 from pileup.physics.jets import event_sums
 
-MIN_DONORS = 30  # fewer events are learned by heart
+MIN_DONORS = 24  # fewer events are learned by heart
 _QUIET_TRACKS, _QUIET_PARTICLE = 40.0, 15.0  # GeV: the most pT in all LC tracks, and in any one particle
 _MOST_PARTICLES = 20_000_000
 _SECTORS, _QUARTER = 24, 6  # in φ
