@@ -29,7 +29,8 @@ benchmarks: .venv/installed
 default-model: .venv/installed
 	$(if $(RECORDED),,$(error Name the recorded events, as in RECORDED=miniaod.root))
 	$(BIN)/pileup simulate default_model --out samples
-	$(BIN)/pileup train configs/train/default_model.yaml --target $(RECORDED) --out models/default --overwrite
+	test -d samples/first || $(BIN)/pileup train configs/train/default_model.yaml --target $(RECORDED) --out samples/first
+	$(BIN)/pileup train configs/train/default_model_2.yaml --init samples/first --target $(RECORDED) --out models/default --overwrite
 
 # torch goes first, at the tested release, so that nothing else picks another build.
 .venv/installed: setup.cfg pyproject.toml

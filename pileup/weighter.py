@@ -40,6 +40,11 @@ class Weighter(ABC):
     balanced = False  # whether its scores assume equal priors
     provenance: Provenance = {}
 
+    @property
+    def may_fork(self) -> bool:
+        """Whether copies of it may answer in forked processes, which a GPU or any state of its own forbids."""
+        return False
+
     @abstractmethod
     def __call__(self, events: Events, /) -> Weights: ...
 

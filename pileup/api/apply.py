@@ -1,6 +1,6 @@
 """`pileup.apply`: a score, a weight and a factor for every particle, and the jets and MET that follow."""
 
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
@@ -15,11 +15,12 @@ from pileup.errors import PileupError
 from pileup.events import Events
 from pileup.execution.outputs import PathLike, names_folder
 from pileup.io import weights
+from pileup.io.chunks import map_chunks
 from pileup.io.formats.arrays import is_dask
 from pileup.io.formats.parquet import pyarrow_parquet
 from pileup.io.formats.partitions import map_events
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
-from pileup.io.jobs import ahead, run_job
+from pileup.io.jobs import run_job
 from pileup.io.layout import LayoutLike, load_layout
 from pileup.io.names import HDF5_SUFFIX, PARQUET_SUFFIX, ends_in
 from pileup.io.notices import Caution, Notices, count_unmeasured, tell_once
@@ -61,17 +62,18 @@ class _Weighting:
             source.require_truth("This weighter")
         return source
 
-    def chunks(self, source: EventSource) -> Iterator[tuple[weights.Branches, Notices]]:
+    def chunks(self, source: EventSource) -> Generator[tuple[weights.Branches, Notices], None, None]:
         """Each chunk's branches, and its notices. The weighter is asked for cautions about a file's first chunk."""
-        previous = None
-        for span, events in zip(source.spans(), ahead(source.chunks()), strict=True):
-            [(file, _, _)] = source.pieces(*span)
+
+        def weigh(events: Events, start: int) -> tuple[weights.Branches, Notices]:
+            file, first = source.file_at(start)
             try:
-                cautions = self._cautions(events) if file is not previous else []
-                yield self._branches(events), [*cautions, count_unmeasured(events)]
+                cautions = self._cautions(events) if start == first else []
+                return self._branches(events), [*cautions, count_unmeasured(events)]
             except PileupError as error:
                 raise PileupError(f"{file.name}: {error}") from None
-            previous = file
+
+        return map_chunks(weigh, source, self.weighter.may_fork)
 
     def _cautions(self, events: Events) -> list[Caution]:
         model = repr((type(self.weighter), self.weighter.provenance))  # a fingerprint may differ on every call
@@ -86,7 +88,7 @@ class _Weighting:
 
     def write(self, source: EventSource, path: Path) -> Generator[Notices, None, None]:
         with weights.writing(path, str(self.jets or ""), self.parquet and not self.in_shards) as append:
-            for branches, notices in ahead(self.chunks(source)):
+            for branches, notices in self.chunks(source):
                 append(branches)
                 yield notices
 

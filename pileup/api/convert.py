@@ -7,16 +7,20 @@ from pathlib import Path
 from typing import ClassVar
 
 from pileup.errors import PileupError
+from pileup.events import Array, Events
 from pileup.execution.outputs import PathLike
 from pileup.graphs.build import build_graphs
 from pileup.graphs.recipe import GraphRecipe, with_implied_kind
-from pileup.graphs.store import append_graphs, index_type, read_graphs
+from pileup.graphs.store import append_graphs, graph_columns, index_type, read_graphs
+from pileup.io.chunks import map_chunks
 from pileup.io.formats import hdf5
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
-from pileup.io.jobs import ahead, run_job
+from pileup.io.jobs import run_job
 from pileup.io.layout import LayoutLike
 from pileup.io.names import PARQUET_SUFFIX, ROOT_SUFFIX, ends_in
 from pileup.io.notices import Notices, count_unmeasured
+
+_FEWEST_CORES = 4  # for processes. Fewer are filled by the threads that read, search and write, and copy nothing.
 
 
 @dataclass(frozen=True)
@@ -38,10 +42,14 @@ class _Conversion:
         notices = [f"Storing no truth. {source.why_no_truth}"] if self.truth and not source.has_truth else []
         notices += [f"Storing no generator particles. {why}"] if (why := source.why_no_generated) else []
         dtype = index_type(source.largest_event)
+
+        def convert(events: Events, _: int) -> tuple[Events, dict[str, Array]]:
+            return events.replace_unchecked(), graph_columns(events, build_graphs(events, self.recipe), dtype)
+
         with hdf5.writing(path, self.recipe.model_dump(), source.why_no_truth) as writer:
-            for events, graphs in ahead((each, build_graphs(each, self.recipe)) for each in ahead(source.chunks())):
+            for events, graphs in map_chunks(convert, source, may_fork=True, fewest_cores=_FEWEST_CORES):
                 writer.append_events(events)
-                append_graphs(writer, events, graphs, dtype)
+                append_graphs(writer, graphs)
                 yield [*notices, count_unmeasured(events)]
 
     def join(self, shards: Sequence[Path], path: Path) -> None:
@@ -53,7 +61,7 @@ class _Conversion:
                 [(file, start, stop)] = source.pieces(*span)
                 assert isinstance(file, hdf5.ConvertedFile)
                 writer.append_events(events)
-                append_graphs(writer, events, read_graphs(file, start, stop), dtype)
+                append_graphs(writer, graph_columns(events, read_graphs(file, start, stop), dtype))
 
 
 def convert(

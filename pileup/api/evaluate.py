@@ -1,13 +1,15 @@
 """`pileup.evaluate`: models beside the baselines, as numbers and as a report."""
 
 import json
+from contextlib import closing
+from typing import NamedTuple
 
 import numpy as np
 
 from pileup import __version__
 from pileup.api.labels import Models, by_label
 from pileup.errors import PileupError
-from pileup.evaluation.comparison import Comparison
+from pileup.evaluation.comparison import Comparison, Measured
 from pileup.evaluation.isolated import SURVEYED_EVENTS, worth_setting_aside
 from pileup.evaluation.notes import notes
 from pileup.evaluation.structure import as_model_counted, edge_statistics
@@ -15,6 +17,7 @@ from pileup.evaluation.tables import Metrics
 from pileup.events import Events
 from pileup.execution.outputs import PathLike, atomic_folder, refuse_existing
 from pileup.execution.progress import progress
+from pileup.io.chunks import map_chunks
 from pileup.io.inputs import Entries, EventSource, Inputs, open_events
 from pileup.io.layout import LayoutLike
 from pileup.io.redaction import public_name
@@ -82,37 +85,47 @@ def _first_events(source: EventSource, start: int) -> Events:
     return source.read(start, start + stop - first)
 
 
+class _Chunk(NamedTuple):
+    trained: dict[str, bool]  # for each model, whether it knows any of the events
+    cautions: dict[str, list[str]]
+    measured: Measured | None  # None if no event is left
+
+
 def _compare(
     comparison: Comparison, source: EventSource, isolated: bool | None, skip_training_events: bool
 ) -> tuple[dict[str, Metrics], Metrics]:
     """Fill the comparison. Return what there is to say of each model, and the B matrix of the first events."""
-    weighters, previous, set_aside = comparison.models, None, bool(isolated)
+    weighters = comparison.models
+    files = {source.file_at(start)[1] for start, _ in source.spans()}
+    set_aside = {at: worth_setting_aside(_first_events(source, at)) if isolated is None else isolated for at in files}
+
+    def measure(events: Events, start: int) -> _Chunk:
+        file, first = source.file_at(start)
+        trained = {label: each.trained_on(events) for label, each in weighters.items()}
+        cautions = {label: each.cautions(events) for label, each in weighters.items() if start == first}
+        fresh = (
+            events[~np.any([np.zeros(len(events), bool), *trained.values()], axis=0)]
+            if skip_training_events
+            else events
+        )
+        try:
+            measured = comparison.measure(fresh, set_aside[first]) if len(fresh) else None
+        except PileupError as error:
+            raise PileupError(f"{file.name}: {error}") from None
+        return _Chunk({label: bool(each.any()) for label, each in trained.items()}, cautions, measured)
+
     sample: Metrics = {}
     rows = {label: _describe(weighter) for label, weighter in weighters.items()}
-    for span in progress(source.spans(), "Evaluating"):
-        [(file, _, _)] = source.pieces(*span)
-        if isolated is None and file is not previous:
-            set_aside = worth_setting_aside(_first_events(source, span[0]))
-        events = source.read(*span)
-        fresh = np.ones(len(events), bool)
-        for label, weighter in weighters.items():
-            trained = weighter.trained_on(events)
-            if skip_training_events:
-                fresh &= ~trained
-            else:
-                rows[label]["on_training_events"] |= bool(trained.any())
-            if file is not previous and not rows[label]["cautions"]:
-                rows[label]["cautions"] = weighter.cautions(events)
-        previous = file
-        if fresh.any():
-            events = events[fresh]
-            try:
-                comparison.add(events, set_aside)
-            except PileupError as error:
-                raise PileupError(f"{file.name}: {error}") from None
-            if not sample:
-                sample = edge_statistics(events)
-                rows = {label: rows[label] | as_model_counted(events, each) for label, each in weighters.items()}
+    with closing(map_chunks(measure, source, all(each.may_fork for each in weighters.values()))) as chunks:
+        for chunk in progress(chunks, "Evaluating", len(source.spans())):
+            for label, row in rows.items():
+                row["on_training_events"] |= chunk.trained[label] and not skip_training_events
+                row["cautions"] = row["cautions"] or chunk.cautions.get(label, [])
+            if chunk.measured:
+                comparison.add(chunk.measured)
+                if not sample:
+                    sample = edge_statistics(events := chunk.measured.events)
+                    rows = {label: rows[label] | as_model_counted(events, each) for label, each in weighters.items()}
     return rows, sample
 
 

@@ -20,8 +20,8 @@ MIN_ENTRIES = 8  # fewer give no quantiles
 Figures = dict[str, Array]
 
 
-def group_of(first_event: int, n_events: int) -> Array:
-    return ((first_event + np.arange(n_events)) % GROUPS).astype(np.uint8)
+def group_of(event_numbers: Array) -> Array:
+    return (event_numbers % GROUPS).astype(np.uint8)
 
 
 class Bootstrap:

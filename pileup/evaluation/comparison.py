@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,10 +12,10 @@ from pileup.evaluation.isolated import Isolated
 from pileup.evaluation.isolation import IsolationCones, isolation_figures
 from pileup.evaluation.jet_tally import JetTally
 from pileup.evaluation.profiles import Table
-from pileup.evaluation.residuals import References, event_labels
+from pileup.evaluation.residuals import References, event_labels, renumbered
 from pileup.evaluation.row_physics import RowPhysics
 from pileup.evaluation.scores import ScoreTally, scored_neutrals
-from pileup.events import Events, Weights
+from pileup.events import Array, Events, Weights
 from pileup.physics.baselines import BASELINES
 from pileup.weighter import Function, Weighter
 
@@ -28,6 +28,17 @@ Row = dict[str, Any]
 
 def _stored_weights(column: str, events: Events) -> Weights:
     return Weights(events.column(column), events.column(column))
+
+
+class Measured(NamedTuple):
+    """One chunk, with every row's answers and what they make of it."""
+
+    events: Events
+    labels: Table
+    set_aside: Array
+    weights: dict[str, Weights]
+    jets: dict[str, JetTally]
+    isolation: dict[str, Table]
 
 
 class Comparison:
@@ -44,23 +55,33 @@ class Comparison:
         self._pileup_sum, self._counts = 0.0, Counter[str]()
         self._described: Row = {}
 
-    def add(self, events: Events, isolated: bool) -> None:
-        """`isolated` says whether to set isolated leptons and photons aside."""
-        self._drop_what_is_missing(events)
-        if not (isolated and self._measures_jets):
-            self.weighters.pop(NO_LEPTONS, None)
-        labels, objects = event_labels(events, self.n_events), Isolated.find(events, isolated)
-        self._counts.update(isolated_objects=int(objects.mask.sum()), unmeasured_particles=int(events.unmeasured.sum()))
+    def measure(self, events: Events, isolated: bool) -> Measured:
+        """The slow half of adding a chunk, which changes nothing. `isolated` sets isolated objects aside."""
+        labels, objects = event_labels(events), Isolated.find(events, isolated)
+        absent = _lacking(events) | (set() if isolated and self._measures_jets else {NO_LEPTONS})
         measured = events.without_truth()
         weights = {
             label: each.checked(events if each.needs_truth else measured, label)
             for label, each in self.weighters.items()
+            if label not in absent
         }
-        for region, neutrals in scored_neutrals(events, labels, objects.mask).items():
-            for label, answer in weights.items():
-                self._scores[label][region].add(neutrals, answer)
-        if self._measures_jets:
-            self._add_jets(objects, labels, weights)
+        jets, isolation = _measure_jets(objects, labels, weights) if self._measures_jets else ({}, {})
+        return Measured(events.replace_unchecked(), labels, objects.mask, weights, jets, isolation)
+
+    def add(self, chunk: Measured) -> None:
+        """A row or reference stays only if every chunk has what it needs."""
+        events, labels, set_aside, weights, jets, isolation = chunk
+        self.weighters = {label: each for label, each in self.weighters.items() if label in weights}
+        present = {"pileup_free": events.truth, "generator": events.generated}
+        self._references = [name for name in self._references if present[name] is not None]
+        self._counts.update(isolated_objects=int(set_aside.sum()), unmeasured_particles=int(events.unmeasured.sum()))
+        for region, neutrals in scored_neutrals(events, renumbered(labels, self.n_events), set_aside).items():
+            for label in self.weighters:
+                self._scores[label][region].add(neutrals, weights[label])
+        for label, tally in jets.items():
+            self._jets[label].extend(tally, self.n_events)
+        for label, table in isolation.items():
+            self._isolation[label].append(renumbered(table, self.n_events))
         if self.example is None and len(events.pt):
             first = int(events.event_index[0])
             rows = slice(events.counts[first])
@@ -69,16 +90,6 @@ class Comparison:
         self._pileup_sum += float(labels["pileup"].sum())
         variable = "vertices" if "n_vertices" in events.info else "tracks"
         self._described = {"pileup_from": variable, "tracker_eta": events.detector.tracker_eta}
-
-    def _add_jets(self, isolated: Isolated, labels: Table, weights: dict[str, Weights]) -> None:
-        references = References(isolated, labels, ("central", "forward", "wide"))
-        cones = IsolationCones(isolated, labels)
-        for label, answer in weights.items():
-            self._jets[label].add_weights(references, answer)
-            self._isolation[label].append(cones.measure(answer.weight))
-            if label == "chs":
-                self._jets[AREA].add(references, references.kept(answer.weight), subtract_areas=True)
-        self._jets[TUNED].add_scan(references)
 
     def data(self) -> Row:
         """What there is to say of the events."""
@@ -113,13 +124,22 @@ class Comparison:
         balanced = label in self.weighters and self.weighters[label].balanced
         return {region: tally.summary(bootstrap, balanced) for region, tally in self._scores[label].items()}
 
-    def _drop_what_is_missing(self, events: Events) -> None:
-        """A row or reference stays only if every event has what it needs."""
-        columns = events.built_in() | events.columns
-        for label, column in _STORED.items():
-            if column not in columns or not np.isfinite(columns[column]).all():
-                self.weighters.pop(label, None)
-        if events.truth is None:
-            self.weighters.pop("truth", None)
-        present = {"pileup_free": events.truth, "generator": events.generated}
-        self._references = [name for name in self._references if present[name] is not None]
+
+def _lacking(events: Events) -> set[str]:
+    """The standard rows that these events do not allow."""
+    columns = events.built_in() | events.columns
+    stored = {label for label, name in _STORED.items() if name not in columns or not np.isfinite(columns[name]).all()}
+    return stored if events.truth else stored | {"truth"}
+
+
+def _measure_jets(
+    isolated: Isolated, labels: Table, weights: dict[str, Weights]
+) -> tuple[dict[str, JetTally], dict[str, Table]]:
+    """Each row's jets, and its isolation."""
+    references, cones = References(isolated, labels, ("central", "forward", "wide")), IsolationCones(isolated, labels)
+    jets = {label: JetTally() for label in (*weights, AREA, TUNED)}
+    for label, answer in weights.items():
+        jets[label].add_weights(references, answer)
+    jets[AREA].add(references, references.kept(weights["chs"].weight), subtract_areas=True)
+    jets[TUNED].add_scan(references)
+    return jets, {label: cones.measure(answer.weight) for label, answer in weights.items()}

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -41,7 +42,7 @@ class JetTally:
 
     def __init__(self) -> None:
         # By reference and region, then setting, then chunk.
-        self._parts: dict[tuple[str, str], dict[int, list[Residuals]]] = defaultdict(lambda: defaultdict(list))
+        self._parts: dict[tuple[str, str], dict[int, list[Residuals]]] = defaultdict(partial(defaultdict, list))
 
     def add(
         self,
@@ -56,6 +57,12 @@ class JetTally:
         for region in regions or references.regions:
             for reference, residuals in references.compare(kept, region, subtract_areas, against).items():
                 self._parts[reference, region][setting].append(residuals)
+
+    def extend(self, later: "JetTally", events: int) -> None:
+        """Add the tally of what follows the `events` so far."""
+        for key, settings in later._parts.items():
+            for setting, parts in settings.items():
+                self._parts[key][setting] += [part.after(events) for part in parts]
 
     def add_weights(self, references: References, weights: Weights) -> None:
         """A weight is a share of the detector's own event. The factor is what aims at the generator, or a boson."""

@@ -20,11 +20,16 @@ _MIN_MASS = 1.0  # GeV, of reference jets
 _SUMS = "momentum", "reference", "isolated", "isolated_reference"
 
 
-def event_labels(events: Events, first_event: int = 0) -> Table:
+def event_labels(events: Events) -> Table:
     """Each event's number, its bootstrap group and its pileup: the file's count of vertices, or else an estimate."""
     pileup = events.info["n_vertices"] if "n_vertices" in events.info else events.pileup_level()
-    numbers = first_event + np.arange(len(events), dtype=np.int32)
-    return {"event": numbers, "group": group_of(first_event, len(events)), "pileup": pileup.astype(np.float32)}
+    numbers = np.arange(len(events), dtype=np.int32)
+    return {"event": numbers, "group": group_of(numbers), "pileup": pileup.astype(np.float32)}
+
+
+def renumbered(table: Table, before: int) -> Table:
+    """A table with the labels of events that come after so many others."""
+    return table | {"event": (numbers := table["event"] + np.int32(before)), "group": group_of(numbers)}
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,9 @@ class Residuals:
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
         return cls(*(joined([getattr(part, table) for part in parts]) for table in ("events", "jets", "found")))
+
+    def after(self, events: int) -> Self:
+        return type(self)(*(table and renumbered(table, events) for table in (self.events, self.jets, self.found)))
 
     @cached_property
     def calibration(self) -> JetCalibration:

@@ -18,13 +18,20 @@ def _local(indices: Array, event_starts: Array, offsets: Array, dtype: np.dtype)
     return narrow
 
 
-def append_graphs(writer: Writer, events: Events, graphs: Graphs, dtype: np.dtype) -> None:
+def graph_columns(events: Events, graphs: Graphs, dtype: np.dtype) -> dict[str, Array]:
     edge_offsets = graphs.indptr[graphs.offsets]
-    writer.append_offsets("graph/node_offsets", graphs.offsets)
-    writer.append_offsets("graph/edge_offsets", edge_offsets)
-    writer.append("graph/particles", _local(graphs.particles, events.offsets, graphs.offsets, dtype))
-    writer.append("graph/degrees", np.diff(graphs.indptr).astype(dtype))
-    writer.append("graph/senders", _local(graphs.senders, graphs.offsets, edge_offsets, dtype))
+    return {
+        "node_offsets": graphs.offsets,
+        "edge_offsets": edge_offsets,
+        "particles": _local(graphs.particles, events.offsets, graphs.offsets, dtype),
+        "degrees": np.diff(graphs.indptr).astype(dtype),
+        "senders": _local(graphs.senders, graphs.offsets, edge_offsets, dtype),
+    }
+
+
+def append_graphs(writer: Writer, columns: dict[str, Array]) -> None:
+    for name, values in columns.items():
+        (writer.append_offsets if name.endswith("offsets") else writer.append)(f"graph/{name}", values)
 
 
 def read_graphs(file: ConvertedFile, start: int, stop: int) -> Graphs:

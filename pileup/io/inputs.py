@@ -124,6 +124,11 @@ class EventSource:
             if len(file) and wanted:
                 yield file, max(wanted.start - offset, 0), min(wanted.stop - offset, len(file))
 
+    def file_at(self, start: int) -> tuple[EventFile, int]:
+        """The file that holds an event, and where that file's events begin."""
+        file, within, _ = next(self.pieces(start, start + 1))
+        return file, max(start - within, 0)
+
     def spans(self) -> list[tuple[int, int]]:
         """The bounds of the chunks. None crosses from one file to the next."""
         sizes = [b - a for file, start, stop in self.pieces() for a, b in chunk_spans(file.counts, start, stop)]

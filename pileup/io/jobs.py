@@ -1,12 +1,11 @@
 """From event files to one output or a folder of shards, through the same code locally and on Dask."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, Protocol, TypeVar
+from typing import ClassVar, Protocol
 
 from pileup import __version__
 from pileup.errors import PileupError
@@ -22,8 +21,6 @@ from pileup.io.names import EVENT_SUFFIX, ends_in
 from pileup.io.notices import Notices, tell_once
 from pileup.io.paths import Location, locate
 from pileup.io.shard_folder import ShardFolder
-
-Item = TypeVar("Item")
 
 SHARD_PARTICLES = 5_000_000
 
@@ -44,16 +41,6 @@ class Job(Protocol):
         """Write the output, yielding each chunk's notices for the user."""
 
     def join(self, shards: Sequence[Path], path: Path) -> None: ...
-
-
-def ahead(items: Iterable[Item]) -> Iterator[Item]:
-    """Make the next item on another thread while the caller works on this one."""
-    remaining = iter(items)
-    with ThreadPoolExecutor(1) as thread:
-        upcoming = thread.submit(next, remaining, None)
-        while (item := upcoming.result()) is not None:
-            upcoming = thread.submit(next, remaining, None)
-            yield item
 
 
 def run_job(

@@ -18,7 +18,7 @@ from pileup.errors import PileupError
 from pileup.events import MIN_SCORED_PT, Array, Events, Vertex, Weights
 from pileup.model.model import Model
 from pileup.nn.columns import PLAIN, Selection
-from pileup.nn.search import DenseSearch
+from pileup.nn.search import ExportedSearch
 from pileup.pdg import CODES, kind_of
 from pileup.weighter import Weighter
 
@@ -35,7 +35,7 @@ class Standalone(nn.Module):
         self.model, self.network, self.detector, self.columns = model, model.network, detector, columns
 
     def forward(self, *given: Tensor) -> tuple[Tensor, ...]:
-        padding = DenseSearch.PADDING
+        padding = ExportedSearch.PADDING
         measured = (given[0] + given[1] + given[2]).abs() < math.inf
         table = nn.functional.pad(torch.where(measured, torch.stack(given), 0), (padding, 0))
         pt, eta, phi, charge, pdg_id, vertex, *named = table.unbind()
@@ -47,7 +47,7 @@ class Standalone(nn.Module):
         offsets = nn.functional.pad(torch.stack([(1 - event).sum(), torch.ones_like(event).sum()]), (1, 0))
         p = self.model.columns(dict(zip((*PLAIN, *self.columns), columns, strict=True)), event, offsets, self.detector)
         tracks = p.sums(Selection(vertex=("oc",), min_pt=MIN_SCORED_PT, margin=0).mask(p))[0]
-        answers = self.model.answers(p, 1 + tracks / p.detector.tracks_per_collision, DenseSearch())
+        answers = self.model.answers(p, 1 + tracks / p.detector.tracks_per_collision, ExportedSearch())
         return tuple(answers[name][padding:] for name in Weights.NAMES)
 
 

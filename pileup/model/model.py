@@ -14,7 +14,7 @@ from pileup.model.digests import event_signatures, tensor_digest
 from pileup.model.pipeline import Pipeline
 from pileup.model.profile import Profile
 from pileup.nn.device import map_on_cores
-from pileup.nn.search import Search
+from pileup.nn.search import search_on
 from pileup.weighter import Provenance, Weighter
 
 # A CPU is fastest on batches that fit its cache, a GPU on large ones.
@@ -30,7 +30,7 @@ class Model(Pipeline, Weighter):
     def __call__(self, events: Events, /) -> Weights:
         def answer(part: Events, _: int) -> list[Tensor]:
             vertices = torch.as_tensor(part.vertex_count().astype(np.float32), device=self.network.device)
-            answers = self.answers(self.columns_of(part), vertices, Search())
+            answers = self.answers(self.columns_of(part), vertices, search_on(self.network.device))
             return [answers[name] for name in Weights.NAMES]
 
         score, weight, factor = self._in_batches(answer, events)
@@ -40,7 +40,7 @@ class Model(Pipeline, Weighter):
         """The rows of the particles that the network answers for, and their uncalibrated score and weight logits."""
 
         def answer(part: Events, first_row: int) -> list[Tensor]:
-            rows, logits = self.logits(self.columns_of(part), Search())
+            rows, logits = self.logits(self.columns_of(part), search_on(self.network.device))
             return [first_row + rows, *(logits[name] for name in Weights._fields)]
 
         return self._in_batches(answer, events)
@@ -68,6 +68,10 @@ class Model(Pipeline, Weighter):
     @property
     def balanced(self) -> bool:  # type: ignore[override]
         return self.calibration.balanced
+
+    @property
+    def may_fork(self) -> bool:
+        return self.network.device.type == "cpu"
 
     def cautions(self, events: Events) -> list[str]:
         absent = sorted(self.blueprint.inputs.keys() - events.columns.keys() - VERTEX_INPUTS.keys())

@@ -14,10 +14,12 @@ from pileup.graphs.build import join_particles
 from pileup.graphs.neighbours import nearest
 from pileup.graphs.recipe import GraphRecipe
 from pileup.nn.adjacency import Adjacency, Normalisation
+from pileup.nn.cells import Cells, Places, squared_distances, take
 from pileup.nn.columns import Columns
 from pileup.physics.cones import cone_sums
 
 _FAR = 1e4  # in η: how far away the padding is put
+_ANYWHERE, _WIDE = 100.0, 0.75  # radii
 
 Landing = Literal["senders", "both"] | None  # whose place is where they reach the calorimeter, not where they point
 
@@ -57,8 +59,39 @@ def _on_host(p: Columns, rows: np.ndarray | None = None, at_calorimeter: bool = 
     return Particles(np.searchsorted(rows, offsets), *(column.take(rows) for column in columns))
 
 
-class DenseSearch(Search):
-    """By matrices of distances, in operations that export. Its float32 arithmetic is the grids', so the two agree.
+class TensorSearch(Search):
+    """PileupNet's lists by cells, on the particles' own device. The other searches are rare, and stay on the host."""
+
+    def rows(self, p: Columns, mask: Tensor) -> Tensor:
+        return mask.nonzero()[:, 0]
+
+    def nearest(
+        self, p: Columns, receivers: Tensor, senders: Tensor, k: int, radius: float | None, landing: Landing
+    ) -> Tensor:
+        same = senders is receivers and landing != "senders"
+        distance, found = self._ranked(p, receivers, senders, k + same, radius or _ANYWHERE, landing)
+        rows, own = take(pad(senders, (0, k + 1)), found), receivers[:, None]
+        if same:  # drop the particle itself, which comes first unless others lie in the same place
+            passed = (rows[:, :-1] == own).float().cumsum(1) > 0
+            distance, rows = distance[:, 1:], torch.where(passed, rows[:, 1:], rows[:, :-1])
+        return torch.where(distance < (radius or _ANYWHERE) ** 2, rows, own)
+
+    def _ranked(
+        self, p: Columns, receivers: Tensor, senders: Tensor, k: int, radius: float, landing: Landing
+    ) -> tuple[Tensor, Tensor]:
+        def places(rows: Tensor, at_calorimeter: bool) -> Places:
+            return Places(*(each.index_select(0, rows) for each in (*p.place(at_calorimeter), p.event)))
+
+        cells = Cells(places(senders, bool(landing)), p.offsets.shape[0] - 1, radius)
+        return cells.nearest(places(receivers, landing == "both"), k)
+
+
+def search_on(device: torch.device) -> Search:
+    return Search() if device.type == "cpu" else TensorSearch()
+
+
+class ExportedSearch(TensorSearch):
+    """All in operations that export: by cells within a small radius, and else by a matrix of distances.
 
     It takes one event, after a made-up one whose particles belong to every selection. So no tensor is empty, and
     row 0 can pad a list.
@@ -71,15 +104,13 @@ class DenseSearch(Search):
         torch._check(rows.shape[0] >= self.PADDING)
         return rows
 
-    def nearest(
-        self, p: Columns, receivers: Tensor, senders: Tensor, k: int, radius: float | None, landing: Landing
-    ) -> Tensor:
-        same, senders = senders is receivers and landing != "senders", pad(senders, (0, k))
-        distance, found = _distances(p, receivers, senders, landing).topk(k + same, largest=False)
-        rows, own = senders[found], receivers[:, None]
-        if same:  # drop the particle itself, which comes first unless another lies in the same place
-            distance, rows = distance[:, 1:], torch.where(rows[:, 1:] == own, rows[:, :1], rows[:, 1:])
-        return torch.where(distance < (radius**2 if radius else _FAR), rows, own)
+    def _ranked(
+        self, p: Columns, receivers: Tensor, senders: Tensor, k: int, radius: float, landing: Landing
+    ) -> tuple[Tensor, Tensor]:
+        if radius < _WIDE:
+            return super()._ranked(p, receivers, senders, k, radius, landing)
+        distance, found = _distances(p, receivers, pad(senders, (0, k)), landing).topk(k, largest=False)
+        return distance, found
 
     def graph(self, p: Columns, recipe: GraphRecipe) -> Any:
         nodes = torch.arange(p.event.shape[0])
@@ -101,10 +132,8 @@ def _distances(p: Columns, receivers: Tensor, senders: Tensor, landing: Landing 
     """ΔR² by [receiver, sender]."""
     apart = p.remember("apart", lambda: _FAR * (p.event == 0))
     (own_eta, own_phi), (eta, phi) = p.place(landing == "both"), p.place(bool(landing))
-    d_eta = (own_eta + apart).index_select(0, receivers)[:, None] - (eta + apart).index_select(0, senders)
-    d_phi = (own_phi.index_select(0, receivers)[:, None] - phi.index_select(0, senders)).abs()
-    d_phi = torch.minimum(d_phi, 2 * math.pi - d_phi)
-    return d_eta * d_eta + d_phi * d_phi
+    own = (each.index_select(0, receivers)[:, None] for each in (own_eta + apart, own_phi))
+    return squared_distances(*own, *(each.index_select(0, senders) for each in (eta + apart, phi)))
 
 
 @dataclass

@@ -8,6 +8,10 @@ class Rule(Weighter):
     """Subclasses are frozen dataclasses, so that their repr states every setting."""
 
     @property
+    def may_fork(self) -> bool:
+        return True
+
+    @property
     def fingerprint(self) -> str:
         """Changes whenever the weights might."""
         return f"{self!r} {__version__}"

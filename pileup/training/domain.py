@@ -11,7 +11,7 @@ from pileup.errors import PileupError
 from pileup.events import Events
 from pileup.model.model import Model
 from pileup.nn.batch import Batch
-from pileup.nn.search import Search
+from pileup.nn.search import search_on
 from pileup.training.flow import Reference
 from pileup.training.generator import GeneratorTarget
 from pileup.training.objectives import OBJECTIVES
@@ -22,7 +22,7 @@ _SAMPLE_EVENTS, _SAMPLE_CHUNKS = 400, 8
 
 def labelled_batch(model: Model, events: Events) -> Batch:
     """The model's input. Tracks are labelled by their vertex, and the rest by truth where the share is not NaN."""
-    inside, batch = model.encode(p := model.columns_of(events), Search())
+    inside, batch = model.encode(p := model.columns_of(events), search_on(model.network.device))
     rows = inside.cpu().numpy()
     labels, answered = events.vertex[rows], rows[batch.output_nodes]
     labels[batch.output_nodes] = -1

@@ -128,7 +128,7 @@ def train_on_events(
     _calibrate(model, sources, targets if corrected else [], config.balanced)
     labelled = [event_domain(domain, model) for domain in (training, domains.target_validation) if domain]
     signatures = [event_signatures(part) for one in labelled for part in one.events()]
-    model.training_events = np.concatenate(signatures + ([start.training_events] if start else []))
+    model.training_events = np.unique(np.concatenate(signatures + ([start.training_events] if start else [])))
     model.profile = Profile.of(sources + targets)
     inherited = start.provenance.get("used_target_truth", []) if start else []
     figures = ({name: value for name, value in row.items() if "/" in name or name == "epoch"} for row in history)

@@ -106,7 +106,7 @@ def _train_epoch(run: Run, method: Method, optimiser: torch.optim.Optimizer, cli
             continue
         terms = method(Step(run, method.reweight(graph), target_batches))
         optimiser.zero_grad()
-        torch.autograd.backward(list(terms.values()))
+        torch.autograd.backward([term for term in terms.values() if term.requires_grad])
         if clip:
             nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], clip, foreach=True)
         optimiser.step()

@@ -7,10 +7,12 @@ from toys import quiet_events as quiet_toys
 from toys import toy_events
 
 import pileup
+from pileup.adaptation import in_situ
 from pileup.adaptation.augment.overlay import overlay
 from pileup.adaptation.augment.zero_bias import quiet_events, quiet_quarters
 from pileup.adaptation.in_situ import as_host
 from pileup.events import Vertex
+from pileup.io.samples import write_sample
 
 HOSTS, QUIET = toy_events(20, pileup=3).without_truth(), quiet_toys(40).without_truth()
 
@@ -55,6 +57,62 @@ def test_the_hosts_own_pileup_is_not_learned_as_lc():
     assert events.truth.is_lc[forward].mean() > 0.3 and model(events).weight[forward].mean() < 0.1
 
 
-def test_a_target_without_quiet_events_is_refused():
-    with pytest.raises(pileup.PileupError, match="zero-bias"):
-        pileup.train(toy_events(4), HOSTS, method="overlay", epochs=1)
+def test_quiet_quarters_hold_the_pileup_and_none_of_the_jets():
+    events = toy_events(60, pileup=20)
+    found = quiet_quarters(events)
+    assert len(found) == 60 and found.truth is None and np.abs(found.phi).max() <= np.float32(np.pi)
+    assert found.pileup_level().mean() == pytest.approx(events.pileup_level().mean(), rel=0.06)
+    assert (found.vertex == Vertex.LC).sum() < 0.01 * (events.vertex == Vertex.LC).sum()
+    np.testing.assert_allclose(np.histogram(found.phi, 8, (-np.pi, np.pi))[0], len(found.pt) / 8, rtol=0.1)
+
+
+@pytest.fixture
+def files(tmp_path):
+    paths = tmp_path / "hosts.root", tmp_path / "zero_bias.root"
+    for path, events in zip(paths, (toy_events(20, pileup=3), quiet_toys(40)), strict=True):
+        write_sample(path, [events])
+    return paths
+
+
+def test_a_zero_bias_file_is_what_training_adds(files, monkeypatch):
+    seen = []
+    monkeypatch.setattr(in_situ, "overlay", lambda *given: seen.append(overlay(*given)) or seen[-1])
+    settings = {"zero_bias": str(files[1]), "steps": 1}
+    pileup.train(toy_events(4), files[0], method="overlay", model="mlp", epochs=1, overlay=settings)
+    added = np.concatenate([events.pt[~np.isin(events.pt, HOSTS.pt)] for events in seen])
+    assert len(added) > 1000 and np.isin(added, QUIET.pt).all()
+
+
+def test_a_target_without_pileup_trains_and_says_that_nothing_is_added(caplog):
+    pileup.train(toy_events(4), toy_events(30, pileup=0), epochs=1)
+    assert "nothing is laid over" in caplog.text
+
+
+def test_the_command_writes_a_labelled_sample(files, tmp_path):
+    out = pileup.overlay(files[0], tmp_path / "out.root", vertices=40, host_vertices=10, zero_bias=files[1])
+    events = pileup.read(out)
+    assert len(events) == 20 and (events.vertex_count() == 40).all()
+    np.testing.assert_array_equal(events.generated.pt, HOSTS.pt[HOSTS.vertex != Vertex.OC])
+    assert events.counts.mean() > 4 * HOSTS.counts.mean() and np.isin(events.pt, np.r_[HOSTS.pt, QUIET.pt]).all()
+    again = pileup.overlay(files[0], tmp_path / "again.root", vertices=40, host_vertices=10, zero_bias=files[1])
+    np.testing.assert_array_equal(pileup.read(again).phi, events.phi)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"vertices": 5}, "Raise --host-vertices"),
+        ({"vertices": float("nan")}, "Give 0 <"),
+        ({"vertices": 10**6}, "Give 0 <"),
+        ({"vertices": 40, "zero_bias": replace(QUIET, detector=pileup.Detector(field=2))}, "give it away"),
+    ],
+)
+def test_the_command_refuses_and_writes_nothing(files, tmp_path, options, message):
+    with pytest.raises(pileup.PileupError, match=message):
+        pileup.overlay(files[0], tmp_path / "out.root", **options)
+    assert sorted(tmp_path.iterdir()) == sorted(files)
+
+
+def test_the_command_does_not_replace_its_input(files):
+    with pytest.raises(pileup.PileupError, match="input"):
+        pileup.overlay(files[0], files[1], vertices=40, zero_bias=files[1], overwrite=True)

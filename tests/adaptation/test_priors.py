@@ -1,8 +1,12 @@
+from dataclasses import replace
+
+import numpy as np
 import pytest
 from scipy.special import logit
 from toys import toy_events
 
 import pileup
+from pileup.events import Vertex
 from pileup.model.calibration import Census
 
 
@@ -31,3 +35,12 @@ def test_balanced_scores_allow_for_forward_neutrals_being_all_pileup():
     central, everywhere = (events.truth.is_lc[events.neutral & region].mean() for region in (events.central, True))
     model = pileup.train(events, balanced=True, epochs=1, validation=0)
     assert model.calibration.score == pytest.approx(logit(everywhere) - logit(central), abs=0.01)
+
+
+def test_pileup_tracks_at_the_leading_vertex_hardly_move_the_estimate():
+    source, target = (pileup.read(pileup.demo_file(name)) for name in ("gg_PU10", "gg_PU140"))
+    strays = (target.vertex == Vertex.OC) & (np.random.default_rng(0).random(len(target.pt)) < 0.02)
+    mistaken = replace(target, vertex=np.where(strays, Vertex.LC, target.vertex))
+    assert (mistaken.vertex == Vertex.LC).sum() > 1.3 * (target.vertex == Vertex.LC).sum()
+    clean, estimate = (Census.of(source).carried_to(events).neutrals for events in (target, mistaken))
+    assert estimate == pytest.approx(clean, rel=0.15)

@@ -33,11 +33,12 @@ def test_remix_follows_a_distribution_of_levels(rng):
     np.testing.assert_allclose(remix(toy_events(40), levels, rng).pileup_level(), levels, atol=3)
 
 
-def test_a_tower_that_loses_its_pileup_keeps_its_lc_energy(rng):
-    events = toy_events(1)
-    share = np.where(events.neutral, 0.25, events.truth.share).astype(np.float32)
-    thinned = thin_pileup(replace(events, truth=Truth(share > 0.5, share)), np.zeros(1), rng)
-    np.testing.assert_allclose(thinned.pt, (events.pt * share)[share > 0])
+def test_a_tower_that_loses_its_pileup_keeps_its_lc_energy_if_the_detector_would_see_it(rng):
+    pt, share = np.array([[1.0, 2.0, 8.0, 6.0], [0, 0.25, 0.25, 1]])
+    towers = {"charge": [0] * 4, "vertex": [Vertex.NEUTRAL] * 4, "kind": [Kind.PHOTON] * 4}
+    events = pileup.Events([0, 4], pt, [0.1] * 4, [0, 1, 2, 3], **towers, truth=Truth(share > 0.5, share))
+    thinned = thin_pileup(events, np.zeros(1), rng)
+    np.testing.assert_allclose(thinned.pt, [2, 6])  # 0.5 GeV is below the softest tower
     assert thinned.truth.is_lc.all() and (thinned.truth.share == 1).all()
 
 
@@ -76,7 +77,7 @@ def test_remix_takes_a_much_quieter_targets_own_pileup(monkeypatch):
     source, target, seen = toy_events(6, pileup=20), toy_events(30, pileup=3, seed=1), []
     transform = Remix.transform
     monkeypatch.setattr(Remix, "transform", lambda *arguments: seen.append(transform(*arguments)) or seen[-1])
-    pileup.train(source, target, model="sage", epochs=3, validation=0)
+    pileup.train(source, target, model="sage", epochs=3, validation=0, check=False)
     first, last = (events.pt[events.vertex == Vertex.OC] for events in (seen[0], seen[-1]))
     assert np.isin(first, source.pt).all() and np.isin(last, target.pt).all()
 

@@ -1,12 +1,16 @@
+import csv
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from small_graphs import graph_of
-from toys import toy_events
+from toys import toy_events, with_generator
 
 import pileup
 from pileup.adaptation.resampling import resampled_weights
 from pileup.adaptation.strurw import StruRWSettings, message_weights
+from pileup.adaptation.strurw_candidates import CandidateStruRW
 from pileup.graphs.blocks import BlockCounts
 from pileup.nn.adjacency import Adjacency
 
@@ -87,3 +91,33 @@ def test_events_without_lc_neutrals_leave_the_weights_defined(average):
 def test_only_the_oracle_is_marked():
     assert train("strurw-erm", labels="oracle").provenance["used_target_truth"] == ["strurw.labels=oracle"]
     assert train("strurw-erm", labels="pseudo").provenance["used_target_truth"] == []
+
+
+@pytest.mark.parametrize(("source", "target"), [(3, 20), (20, 3)])
+@pytest.mark.parametrize("truth", [True, False])
+def test_candidates_are_redrawn_to_the_targets_numbers_and_lc_ones_stay(source, target, truth, monkeypatch):
+    source, target, seen = with_generator(toy_events(20, source)), toy_events(20, target, seed=1), []
+    transform = CandidateStruRW.transform
+    monkeypatch.setattr(CandidateStruRW, "transform", lambda *given: seen.append(transform(*given)) or seen[-1])
+    pileup.train(source if truth else replace(source, truth=None), target, method="strurw-erm", epochs=1, validation=0)
+    [drawn] = seen
+    assert drawn.pileup_level().mean() == pytest.approx(target.pileup_level().mean(), rel=0.3)
+    np.testing.assert_array_equal(drawn.pt[drawn.vertex == 1], source.pt[source.vertex == 1])
+    assert (drawn.truth is not None) == truth  # a guess is no label
+
+
+@pytest.mark.parametrize("model", ["sage", "pileupnet"])
+def test_every_refresh_is_recorded_and_shift_and_the_report_count_alike(model, tmp_path):
+    source, target = toy_events(6, pileup=3), toy_events(4, pileup=20, seed=1)
+    settings = {"method": "strurw-erm", "model": model, "epochs": 3, "validation": 0, "strurw.period": 2}
+    trained = pileup.train(source, target, tmp_path / "run", **settings)
+    stored, refreshes = trained.provenance["edge_statistics"], trained.provenance["refreshes"]
+    assert [each["epoch"] for each in refreshes] == [1, 3]
+    with (tmp_path / "run/history.csv").open() as file:
+        first, second, third = (row["weight/LC from OC"] for row in csv.DictReader(file))
+    assert float(first) == float(third) == stored["weights"][1][0] > 1 and not second
+    shift = pileup.shift(source, target.without_truth(), **stored["graph"])
+    np.testing.assert_allclose([shift.source.density, shift.target.density], [stored["source"], stored["target"]], 1e-5)
+    row = pileup.evaluate({"run": trained}, target, tmp_path / "report", jets=False)["rows"]["run"]
+    np.testing.assert_allclose(row["edge_statistics"]["matrix"], stored["target"], rtol=1e-3)
+    assert "weight, LC from OC" in (tmp_path / "report/report.html").read_text("utf-8")

@@ -45,6 +45,6 @@ def test_each_replica_has_the_quantiles_of_its_repeated_events(size):
 
 def test_errors_count_events_rather_than_entries():
     values = np.repeat(np.random.default_rng(2).normal(size=2500), 9)
-    group, bootstrap = np.repeat(group_of(0, 2500), 9), Bootstrap(2500)
+    group, bootstrap = np.repeat(group_of(np.arange(2500)), 9), Bootstrap(2500)
     mean = estimates({"mean": bootstrap.total(group, values) / bootstrap.total(group)})["mean"]
     assert mean["error"] == pytest.approx(1 / 50, rel=0.25)

@@ -1,11 +1,13 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from toys import toy_events
 
 import pileup
+from pileup.events import Truth
 
 LOW, HIGH = toy_events(4, pileup=3), toy_events(3, pileup=12, seed=1)
 
@@ -39,3 +41,12 @@ def test_cmd_grows_with_the_shift():
 def test_shift_needs_no_torch():
     code = "import sys, pileup; pileup.shift; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_a_model_brings_its_graph_and_labels_both_domains_if_one_has_no_truth():
+    shift, model = pileup.shift(LOW, HIGH.without_truth(), model="default"), pileup.load("default")
+    guessed = (replace(each, truth=Truth(*[model(each).score > 0.5] * 2)) for each in (LOW, HIGH))
+    np.testing.assert_allclose([shift.source.density, shift.target.density], [brute_force_b(x, True) for x in guessed])
+    assert "by the model in both domains" in str(shift)
+    with pytest.raises(pileup.PileupError, match="its own graph"):
+        pileup.shift(LOW, HIGH, model="default", k=3)

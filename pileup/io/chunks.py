@@ -1,0 +1,30 @@
+"""One function on every chunk of a source, by whichever way is fastest for it."""
+
+from collections.abc import Callable, Generator
+from typing import TypeVar
+
+from pileup.events import Events
+from pileup.execution.cores import ahead, forkable_cores, on_cores
+from pileup.io.files import ARRAY
+from pileup.io.inputs import EventSource
+
+Result = TypeVar("Result")
+
+FEWEST_FORKED_CHUNKS = 4  # fewer do not repay the processes
+
+
+def map_chunks(
+    work: Callable[[Events, int], Result], source: EventSource, may_fork: bool, fewest_cores: int = 2
+) -> Generator[Result, None, None]:
+    """`work(events, start)` for each chunk, in order. In a forked process it can change nothing in this one."""
+    spans = source.spans()
+    # Connections, and the files behind lazy arrays, cannot be opened again by another process.
+    is_local = not any(name == ARRAY or "://" in name for name in source.names)
+    cores = forkable_cores() if may_fork and is_local and len(spans) >= FEWEST_FORKED_CHUNKS else 1
+    if cores < fewest_cores:
+        results = (work(events, span[0]) for span, events in zip(spans, ahead(source.chunks()), strict=True))
+        yield from ahead(results)
+        return
+    work(source.read(0, 1), 0)  # loads the compiled kernels once for all processes
+    source.close()  # which must not share a position in a file
+    yield from on_cores(lambda span: work(source.read(*span), span[0]), spans, cores)
