@@ -20,9 +20,13 @@ TRAINING = "train_cms_qcd_busy", "train_cms_ttbar_busy"
 TESTS = "test_gg_PU140", "test_zvv_PU140", "test_ttbar_PU200"
 FIGURES = {"pt": "jet_pt_calibrated_gen", "mass": "jet_mass_gen"}
 CENTRAL = regions(pileup.Detector())["central"]
+# GeV, as for the model. Trees that saw only the scored jets would learn that none is below 30 GeV, and gain 4% by it.
+LEARNED_PT = 20.0
 
 
-def matched_jets(events: pileup.Events, puppi: pileup.Weighter) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+def matched_jets(
+    events: pileup.Events, puppi: pileup.Weighter, min_pt: float
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Features of the jets that match a generator jet, and the pT and mass of both."""
     weight = puppi(events).weight
     columns = {"weight": weight, "track": ~events.neutral, "photon": events.kind == Kind.PHOTON}
@@ -46,7 +50,7 @@ def matched_jets(events: pileup.Events, puppi: pileup.Weighter) -> tuple[np.ndar
 
     true = events.generated.select(np.abs(events.generated.eta) < CENTRAL.clustered[1])
     true = Clustering(true).jets
-    true = true.select((true.pt > CENTRAL.min_pt) & (np.abs(true.eta) < CENTRAL.jets[1]) & (true.mass > 1))
+    true = true.select((true.pt > min_pt) & (np.abs(true.eta) < CENTRAL.jets[1]) & (true.mass > 1))
     true = true.select(match(true, jets, CENTRAL.match_radius) >= 0)
     rows = match(true, jets, CENTRAL.match_radius)
     found = {"found_pt": jets.pt[rows], "found_mass": jets.mass[rows].clip(0.1)}
@@ -54,10 +58,10 @@ def matched_jets(events: pileup.Events, puppi: pileup.Weighter) -> tuple[np.ndar
 
 
 def regressed_resolution(training: pileup.Events, test: pileup.Events, puppi: pileup.Weighter, name: str) -> float:
-    features, jets = matched_jets(training, puppi)
+    features, jets = matched_jets(training, puppi, LEARNED_PT)
     trees = HistGradientBoostingRegressor(loss="absolute_error", max_iter=400, learning_rate=0.05, random_state=0)
     trees.fit(features, np.log(jets[name] / jets[f"found_{name}"]))
-    features, jets = matched_jets(test, puppi)
+    features, jets = matched_jets(test, puppi, CENTRAL.min_pt)
     found = jets[f"found_{name}"] * np.exp(trees.predict(features))
     found = JetCalibration(jets | {"found_pt": found})(found, jets["zone"]) if name == "pt" else found
     low, median, high = np.quantile(found / jets[name], [0.16, 0.5, 0.84])

@@ -62,9 +62,9 @@ class _OnTarget(Penalty):
 
     def begin_epoch(self, run: Run) -> None:
         self.target = event_domain(run.target, self)
-        self.rng = np.random.default_rng([run.seed, run.epoch, self.stream])
+        self.rng = np.random.default_rng([run.seed, run.epoch, self.stream, run.rank])
         if not hasattr(self, "hosts"):
-            self.hosts = first_events(self.target.events())
+            self.hosts = first_events(self.target.events(), run.domains.processes)
             self.prepare()
 
     def prepare(self) -> None:

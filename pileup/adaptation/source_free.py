@@ -27,7 +27,7 @@ from pileup.training.generator import KeepGain
 from pileup.training.loop import fit
 from pileup.training.methods import Method
 from pileup.training.objectives import supervised_loss
-from pileup.training.parts import Domains, Risk, Step
+from pileup.training.parts import Risk, Step
 from pileup.training.state import History
 
 DEFAULTS: dict[str, Any] = {
@@ -80,10 +80,8 @@ def adapt_to_events(
     """Correct the class proportions, retrain if the events are unfamiliar, and keep whichever model is best."""
     original = replace(original, network=deepcopy(original.network).to(choose_device(config.device)))
     model, withheld = replace(original, network=deepcopy(original.network)), held_part(len(events)) * config.check
-    domain = event_domain(
-        event_domains(events, None, model, config.model_copy(update={"validation": withheld})).source, model
-    )
-    sample = domain.sample()
+    domains = event_domains(events, None, model, config.model_copy(update={"validation": withheld}))
+    sample = event_domain(domains.source, model).sample()
     calibration = model.calibration.matched_to(model.census(sample), sample, model.log_odds(sample))
     models, history = {UNADAPTED: original, CORRECTED: replace(original, calibration=calibration)}, History()
     if not model.cautions(sample) and not config.overlay.zero_bias:
@@ -97,7 +95,7 @@ def adapt_to_events(
         method = Method(
             config, network, MaskedCharged(1), _MaskedRisk(calibrated), overlay, _KeepShare(network, calibrated)
         )
-        history = fit(network, method, Domains(domain, target=domain), config, checkpoint)
+        history = fit(network, method, replace(domains, validation=None, target=domains.source), config, checkpoint)
         models[_RETRAINED] = model
     name, checked = [*models][-1], {}
     if withheld:

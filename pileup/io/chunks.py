@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from pileup.events import Events
 from pileup.execution.cores import ahead, forkable_cores, on_cores
-from pileup.io.files import ARRAY
 from pileup.io.inputs import EventSource
 
 Result = TypeVar("Result")
@@ -18,9 +17,7 @@ def map_chunks(
 ) -> Generator[Result, None, None]:
     """`work(events, start)` for each chunk, in order. In a forked process it can change nothing in this one."""
     spans = source.spans()
-    # Connections, and the files behind lazy arrays, cannot be opened again by another process.
-    is_local = not any(name == ARRAY or "://" in name for name in source.names)
-    cores = forkable_cores() if may_fork and is_local and len(spans) >= FEWEST_FORKED_CHUNKS else 1
+    cores = forkable_cores() if may_fork and source.is_local and len(spans) >= FEWEST_FORKED_CHUNKS else 1
     if cores < fewest_cores:
         results = (work(events, span[0]) for span, events in zip(spans, ahead(source.chunks()), strict=True))
         yield from ahead(results)

@@ -9,7 +9,7 @@ import numpy as np
 
 from pileup.errors import PileupError
 from pileup.events import Array, Events, offsets_from
-from pileup.io.files import EventFile, chunk_spans, reading
+from pileup.io.files import ARRAY, EventFile, chunk_spans, reading
 from pileup.io.layout import Layout, LayoutLike, load_layout
 from pileup.io.names import HDF5_SUFFIX, PARQUET_SUFFIX
 from pileup.io.paths import Location, format_of, locate
@@ -72,6 +72,11 @@ class EventSource:
     @property
     def names(self) -> list[str]:
         return [file.name for file in self.files]
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a forked process can open it again, unlike a connection or the file behind a lazy array."""
+        return not any(name == ARRAY or "://" in name for name in self.names)
 
     @property
     def largest_event(self) -> int:

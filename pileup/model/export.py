@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
+import onnxscript.optimizer
 import torch
 from torch import Tensor, nn
 
@@ -67,6 +68,7 @@ def write_onnx(model: Model, path: Path, detector: Detector, columns: Sequence[s
                 opset_version=_OPSET,
                 dynamo=True,
                 verbose=False,
+                optimize=False,  # its rewriting takes as long as all else, and ONNX Runtime does the same on loading
             )
     except torch.onnx.OnnxExporterError as error:
         cause = str(error.__cause__ or error).strip().partition("\n")[0]
@@ -74,6 +76,8 @@ def write_onnx(model: Model, path: Path, detector: Detector, columns: Sequence[s
             f"A {model.blueprint.model} cannot be exported, for one of its operations: {cause}"
         ) from error
     assert program is not None
+    onnxscript.optimizer.fold_constants(program.model)
+    onnxscript.optimizer.remove_unused_nodes(program.model)
     proto = program.model_proto
     proto.ir_version = _IR_VERSION
     for part in (proto.graph, *proto.graph.node, *proto.graph.value_info):

@@ -1,20 +1,24 @@
 """Event files as the domains of a run: split by event, with target truth kept out."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from pileup.events import Array, Events, Truth
+from pileup.execution.cores import forkable_cores
 from pileup.execution.progress import log
 from pileup.io.files import CHUNK_PARTICLES
 from pileup.io.inputs import EventSource
 from pileup.model.model import Model
+from pileup.nn.backbones import BACKBONES
 from pileup.training.config import TrainConfig
 from pileup.training.domain import EventDomain, by_detector, labelled_batch
 from pileup.training.parts import Domains
 
 _BATCH_EVENTS = {"cpu": 2, "cuda": 32}
 _MIN_STEPS_PER_EPOCH = 30
+_EVENTS_PER_PROCESS = 120  # at least, so that an epoch keeps enough steps
 _WITHOUT_OPTIONAL_INPUTS, _WITHOUT_ONE_INPUT = 0.2, 0.07  # of the events
 _BYTES_PER_NODE = 120
 _BYTES_PER_PARTICLE = 70  # of events without graphs, and of the copy that joining them makes
@@ -31,7 +35,7 @@ def _read(source: EventSource, span: tuple[int, int], model: Model) -> Events:
     return events.replace_unchecked(detector=events.detector.model_copy(update=unit))
 
 
-def _read_split(source: EventSource, model: Model, span: tuple[int, int], fraction: float, held: bool) -> Events:
+def _read_source(source: EventSource, model: Model, span: tuple[int, int]) -> Events:
     events = _read(source, span, model)
     optional = [name for name, each in model.blueprint.inputs.items() if each.optional]
     if optional:  # the network must learn to do without them
@@ -42,7 +46,41 @@ def _read_split(source: EventSource, model: Model, span: tuple[int, int], fracti
             if name in events.columns
         }
         events = events.replace_unchecked(columns=events.columns | blanked)
-    return events[held_out(*span, fraction) == held]
+    return events
+
+
+def _split(source: EventSource, model: Model, fraction: float, stash: bool) -> list[list[Callable[[], Events]]]:
+    """Readers of the chunks' training parts, and of their held-out parts. With `stash`, the first serve the second."""
+    spare: dict[tuple[int, int], Events] = {}
+
+    def read(span: tuple[int, int], held: bool) -> Events:
+        if held and span in spare:
+            return spare.pop(span)
+        events, mask = _read_source(source, model, span), held_out(*span, fraction)
+        if stash and not held and mask.any():
+            spare[span] = events[mask]
+        return events[mask == held]
+
+    spans = source.spans()
+    return [
+        [partial(read, span, held) for span in spans if (held_out(*span, fraction) == held).any()]
+        for held in (False, True)
+    ]
+
+
+def _division(source: EventSource, target: EventSource | None, model: Model, config: TrainConfig) -> tuple[int, int]:
+    """How many processes share a step, and the events of each. A graph backbone's steps are too short to share."""
+    device = model.network.device.type
+    batch_events = config.batch_events or int(np.clip(len(source) // _MIN_STEPS_PER_EPOCH, 1, _BATCH_EVENTS[device]))
+    is_local = all(each.is_local for each in (source, target) if each)
+    if device != "cpu" or BACKBONES[config.model].reads_graph or not is_local or len(source) < 2 * _EVENTS_PER_PROCESS:
+        return 1, batch_events
+    if config.batch_events:
+        most = min(forkable_cores(), batch_events // _BATCH_EVENTS["cpu"])
+        processes = max(each for each in range(1, max(most, 1) + 1) if not batch_events % each)
+        return processes, batch_events // processes
+    most = _BATCH_EVENTS["cuda"] // _BATCH_EVENTS["cpu"]
+    return min(forkable_cores(), len(source) // _EVENTS_PER_PROCESS, most), batch_events
 
 
 def _read_target(source: EventSource, model: Model, span: tuple[int, int], labelled: float, withheld: float) -> Events:
@@ -76,21 +114,24 @@ def event_domains(
     source: EventSource, target: EventSource | None, model: Model, config: TrainConfig, withheld: float = 0
 ) -> Domains:
     """The target must have been opened without truth unless the config names a use for it. A part may be `withheld`."""
-    for_device = _BATCH_EVENTS[model.network.device.type]
-    batch_events = config.batch_events or int(np.clip(len(source) // _MIN_STEPS_PER_EPOCH, 1, for_device))
-    domain = partial(EventDomain, model=model, batch_events=batch_events, seed=config.seed)
+    processes, batch_events = _division(source, target, model, config)
 
-    def split(events: EventSource, fraction: float, held: bool, window: int | None) -> EventDomain | None:
-        spans = [span for span in events.spans() if (held_out(*span, fraction) == held).any()]
-        chunks = [partial(_read_split, events, model, span, fraction, held) for span in spans]
-        return domain(chunks, window=window) if chunks else None
+    def domain(chunks: list[Callable[[], Events]], window: int | None) -> EventDomain | None:
+        return EventDomain(chunks, model, batch_events, window, config.seed) if chunks else None
+
+    def close_files() -> None:
+        for each in filter(None, (source, target)):
+            each.close()
 
     window = _window(source, model, config)
-    training, validation = (split(source, config.validation, held, window) for held in (False, True))
+    kept = window is None or window >= len(source.spans())
+    training, validation = (domain(chunks, window) for chunks in _split(source, model, config.validation, kept))
     assert training is not None
-    if target is None:
-        return Domains(training, validation)
-    window, shown = _window(target, model, config), config.target_labels
-    visible = 1.0 if config.oracles() else shown
-    chunks = [partial(_read_target, target, model, span, visible, withheld) for span in target.spans()]
-    return Domains(training, validation, domain(chunks, window=window), split(target, shown, True, window))
+    domains = Domains(training, validation, processes=processes, close_files=close_files)
+    if target is not None:
+        window, shown = _window(target, model, config), config.target_labels
+        visible = 1.0 if config.oracles() else shown
+        chunks = [partial(_read_target, target, model, span, visible, withheld) for span in target.spans()]
+        domains.target = domain(list(chunks), window)
+        domains.target_validation = domain(_split(target, model, shown, False)[1], window)
+    return domains

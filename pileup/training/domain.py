@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -55,15 +57,26 @@ class EventDomain:
     batch_events: int
     window: int | None  # how many chunks are held and shuffled together; None keeps all, and their graphs too
     seed: int
+    part: slice = field(default_factory=lambda: slice(None))  # of the events that `shuffled` gives
     _redraws: dict["Redraw", int] = field(default_factory=dict)
     _batches: list[Batch] | None = None
 
     def __iter__(self) -> Iterator[Batch]:
-        return self._stream(np.arange(len(self.chunks))) if self.window else iter(self._kept_batches())
+        if self.window or self.part.step:
+            return self._stream(np.arange(len(self.chunks)), slice(None))
+        return iter(self._kept_batches())
+
+    def divided(self, most: int) -> list[Self]:
+        """Views for processes, none of them empty. Kept events stay shared, and each holds the graphs of its own."""
+        parts = max(min(most, max(map(len, self._kept_events)) if self._keeps_events else len(self.chunks)), 1)
+        views = [copy(self) for _ in range(parts)]
+        for rank, view in enumerate(views):
+            view.part, view._redraws, view._batches = slice(rank, None, parts), {}, None
+        return views
 
     def shuffled(self, rng: np.random.Generator) -> Iterator[Batch]:
         if self.window:
-            return self._stream(rng.permutation(len(self.chunks)))
+            return self._stream(self._shuffled_chunks(rng), self.part)
         batches = self._kept_batches()
         return (batches[position] for position in rng.permutation(len(batches)))
 
@@ -97,14 +110,21 @@ class EventDomain:
 
     def _kept_batches(self) -> list[Batch]:
         if self._batches is None:
-            self._batches = list(self._batch(self._kept_events, []))
+            self._batches = list(self._stream(np.zeros(0, int), self.part))
         return self._batches
 
-    def _stream(self, order: np.ndarray) -> Iterator[Batch]:
-        for start in range(0, len(order), size := self.window or 1):
+    def _shuffled_chunks(self, rng: np.random.Generator) -> np.ndarray:
+        return rng.permutation(np.arange(len(self.chunks))[slice(None) if self._keeps_events else self.part])
+
+    def _stream(self, order: np.ndarray, part: slice) -> Iterator[Batch]:
+        """Processes divide kept events among themselves, and else the chunks and the window."""
+        if self._keeps_events:
+            own = [events[part] for events in self._kept_events] if part.step else self._kept_events
+            yield from self._batch(own, (order.tolist() if self.window else []) + [part.start] * bool(part.start))
+            return
+        for start in range(0, len(order), size := max((self.window or 1) // (part.step or 1), 1)):
             window = order[start : start + size].tolist()
-            groups = self._kept_events if self._keeps_events else by_detector(self.chunks[chunk]() for chunk in window)
-            yield from self._batch(groups, window)
+            yield from self._batch(by_detector(self.chunks[chunk]() for chunk in window), window)
 
     def _batch(self, groups: list[Events], window: list[int]) -> Iterator[Batch]:
         rng, batches = np.random.default_rng([self.seed, *window, *self._redraws.values()]), []

@@ -23,6 +23,7 @@ from pileup.training.methods import Method
 from pileup.training.parts import Domain, Domains, Run, Step
 from pileup.training.soap import Soap
 from pileup.training.state import History, TrainingState
+from pileup.training.team import Team, Terms, team_of
 from pileup.training.validation import validate
 
 CHECKPOINT_SECONDS = 2.0  # the least time between checkpoints
@@ -53,19 +54,24 @@ def fit(
     if checkpoint and checkpoint.exists():
         state.restore(checkpoint)
         log.info("Resuming after epoch %d from %s.", len(state.history), checkpoint)
-    run, saved = Run(network, domains, config.seed, config.epochs), time.monotonic()
-    for run.epoch in progress(range(len(state.history), config.epochs), f"Training {config.method}"):  # noqa: B020
-        optimiser.param_groups[0]["lr"] = learning_rate(config.optimiser, run.epoch, config.epochs)
-        with seeded(config.seed, 1, run.epoch):
-            losses = _train_epoch(run, method, optimiser, config.optimiser.clip)
-            figures = {name: value for part in method.parts for name, value in part.figures(run).items()}
-            state.history.append({"epoch": run.epoch + 1} | losses | _validate(run, method, config) | figures)
-        log.debug("%s", state.history[-1])
-        if config.select != "last" and run.epoch >= max(part.first_epoch for part in method.parts):
-            _keep_if_best(state, network, config)
-        if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
-            state.save(checkpoint)
-            saved = time.monotonic()
+    saved, learned = time.monotonic(), [each for each in modules.parameters() if each.requires_grad]
+    with team_of(len(views := domains.of_processes()), learned) as team:
+        run = Run(network, views[team.rank], config.seed, config.epochs, rank=team.rank)
+        epochs = range(len(state.history), config.epochs)
+        for run.epoch in epochs if team.rank else progress(epochs, f"Training {config.method}"):  # noqa: B020
+            optimiser.param_groups[0]["lr"] = learning_rate(config.optimiser, run.epoch, config.epochs)
+            with seeded(config.seed, 1 + team.rank, run.epoch):
+                losses = _train_epoch(run, method, optimiser, config.optimiser.clip, team)
+                if team.rank:
+                    continue
+                figures = {name: value for part in method.parts for name, value in part.figures(run).items()}
+                state.history.append({"epoch": run.epoch + 1} | losses | _validate(run, method, config) | figures)
+            log.debug("%s", state.history[-1])
+            if config.select != "last" and run.epoch >= max(part.first_epoch for part in method.parts):
+                _keep_if_best(state, network, config)
+            if checkpoint and time.monotonic() - saved >= CHECKPOINT_SECONDS:
+                state.save(checkpoint)
+                saved = time.monotonic()
     if state.best:
         network.load_state_dict(state.best)
     modules.eval()
@@ -92,33 +98,40 @@ def _check(method: Method, domains: Domains, config: TrainConfig) -> None:
         raise PileupError("select=target uses target truth. Allow that with, say, target_labels=0.2.")
 
 
-def _train_epoch(run: Run, method: Method, optimiser: torch.optim.Optimizer, clip: float | None) -> dict[str, float]:
+def _train_epoch(
+    run: Run, method: Method, optimiser: torch.optim.Optimizer, clip: float | None, team: Team
+) -> dict[str, float]:
+    def gradients() -> Iterator[Terms]:
+        source_order, target_order = np.random.default_rng([run.seed, run.epoch, run.rank]).spawn(2)
+        target_batches = _endless(run.domains.target, target_order)
+        for graph in run.domains.source.shuffled(source_order):
+            if len(graph.y) or graph.generator is not None:
+                terms = method(Step(run, method.reweight(graph), target_batches))
+                optimiser.zero_grad()
+                torch.autograd.backward([term for term in terms.values() if term.requires_grad])
+                yield {name: term.detach() for name, term in terms.items()}
+
+    def step() -> None:
+        if clip:
+            nn.utils.clip_grad_norm_(team.parameters, clip, foreach=True)
+        optimiser.step()
+
     for part in method.parts:
         part.begin_epoch(run)
     run.network.train()
     method.train()
-    source_order, target_order = np.random.default_rng([run.seed, run.epoch]).spawn(2)
-    target_batches = _endless(run.domains.target, target_order)
-    totals: dict[str, torch.Tensor] = defaultdict(lambda: torch.zeros((), device=run.network.device))
-    steps = 0
-    for graph in run.domains.source.shuffled(source_order):
-        if not len(graph.y) and graph.generator is None:
-            continue
-        terms = method(Step(run, method.reweight(graph), target_batches))
-        optimiser.zero_grad()
-        torch.autograd.backward([term for term in terms.values() if term.requires_grad])
-        if clip:
-            nn.utils.clip_grad_norm_(optimiser.param_groups[0]["params"], clip, foreach=True)
-        optimiser.step()
-        steps += 1
+    totals: Terms = defaultdict(lambda: torch.zeros((), device=run.network.device))
+    batches = 0
+    for terms in team.run(gradients(), step):
+        batches += 1
         for name, term in terms.items():
-            totals[name] += term.detach()
+            totals[name] += term
     run.network.eval()
-    if not steps:
+    if not batches and not run.rank:
         raise PileupError("The source has nothing to learn from: no labelled neutral passes the graph's cuts.")
     if not all(total.isfinite() for total in totals.values()):
         raise PileupError(f"Training diverged in epoch {run.epoch + 1}. Lower optimiser.rate.")
-    return {name: total.item() / steps for name, total in totals.items()}
+    return {name: total.item() / batches for name, total in totals.items()}
 
 
 def _endless(domain: Domain | None, rng: np.random.Generator) -> Iterator[Batch]:

@@ -1,9 +1,10 @@
 """A method is a list of parts: reweighters, one risk, and penalties. This is what they see of a training run."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Protocol
+from itertools import cycle
+from typing import Any, Protocol, cast
 
 import numpy as np
 from torch import Tensor, nn
@@ -29,12 +30,28 @@ class Domain(Protocol):
     def shuffled(self, rng: np.random.Generator) -> Iterator[Batch]: ...
 
 
+class Divisible(Domain, Protocol):
+    def divided(self, most: int) -> list[Any]: ...
+
+
 @dataclass
 class Domains:
     source: Domain
     validation: Domain | None = None  # held-out source labels
     target: Domain | None = None  # unlabelled, unless the run is marked as using target truth
     target_validation: Domain | None = None  # only in such a marked run
+    processes: int = 1  # that share the training; the source and the target are then Divisible
+    close_files: Callable[[], None] = lambda: None  # before those start; files open again when they are read
+
+    def of_processes(self) -> list["Domains"]:
+        """For each, the domains of which `shuffled` gives its own part."""
+        if self.processes == 1:
+            return [self]
+        sources, targets = (
+            cast(Divisible, each).divided(self.processes) if each else [None] for each in (self.source, self.target)
+        )
+        self.close_files()
+        return [replace(self, source=source, target=target) for source, target in zip(sources, cycle(targets))]
 
 
 @dataclass
@@ -44,6 +61,7 @@ class Run:
     seed: int
     epochs: int
     epoch: int = 0
+    rank: int = 0  # of this process, where several share the batches
 
     @property
     def progress(self) -> float:

@@ -1,5 +1,9 @@
 import json
+import os
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import onnx
@@ -9,7 +13,7 @@ from toys import toy_events, with_generator
 import pileup
 from pileup.adaptation.augment.remix import remix
 from pileup.api.export import check_events
-from pileup.model.export import INPUTS, OnnxWeighter
+from pileup.model.export import INPUTS, OnnxWeighter, onnx_inputs
 from pileup.nn.backbones import BACKBONES
 from pileup.pdg import CODES
 from pileup.training.track_errors import spoil_tracks
@@ -28,6 +32,34 @@ def test_the_default_model_matches_torch(exported, threads):
     real = remix(pileup.read(pileup.demo_file("gg_PU140"), entries=(10, 15)), np.array([10.0, 50, 100, 140, 200]), rng)
     events = pileup.Events.concatenate([real, spoil_tracks(real[:2], 0.05, 0.05, rng), check_events()])
     np.testing.assert_allclose(*all_values(events, OnnxWeighter(exported, threads), pileup.load("default")), atol=1e-4)
+
+
+@pytest.mark.skipif("PILEUP_ONNXRUNTIME" not in os.environ, reason="set PILEUP_ONNXRUNTIME to its C++ installation")
+def test_the_cpp_example_gives_the_same_weights(exported, tmp_path):
+    prefix, program = Path(os.environ["PILEUP_ONNXRUNTIME"]), tmp_path / "weigh"
+    found = f"-I{prefix}/include/onnxruntime/core/session", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib"
+    source = Path(__file__).parents[2] / "docs/onnx_example.cpp"
+    subprocess.run(["g++", "-std=c++17", source, *found, "-lonnxruntime", "-o", program], check=True)
+    event = pileup.read(pileup.demo_file("gg_PU140"), entries=(0, 1))
+    np.savetxt(tmp_path / "event.txt", np.stack([*onnx_inputs(event).values()], axis=1))
+    with (tmp_path / "event.txt").open() as particles:
+        printed = subprocess.check_output([program, exported], stdin=particles, text=True)
+    np.testing.assert_allclose(
+        np.loadtxt(printed.splitlines()).T, *all_values(event, pileup.load("default")), atol=1e-4
+    )
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+def test_fifty_thousand_particles_fit_in_two_gigabytes(exported, tmp_path):
+    events = pileup.read(pileup.demo_file("gg_PU140"), entries=(0, 15), truth=False)
+    assert len(events.pt) > 50_000
+    np.savez(tmp_path / "event.npz", **onnx_inputs(events))
+    code = (
+        "import sys, numpy, onnxruntime\n"
+        "onnxruntime.InferenceSession(sys.argv[1]).run(None, dict(numpy.load(sys.argv[2])))\n"
+        "print(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    )
+    assert int(subprocess.check_output([sys.executable, "-c", code, exported, tmp_path / "event.npz"])) < 2e6
 
 
 def all_values(events, *weighters):

@@ -17,12 +17,12 @@ _MOST_PARTICLES = 20_000_000
 _SECTORS, _QUARTER = 24, 6  # in φ
 
 
-def first_events(chunks: Iterable[Events]) -> Events:
-    """As many as are worth keeping in memory, without truth."""
+def first_events(chunks: Iterable[Events], processes: int = 1) -> Events:
+    """As many as are worth keeping in the memory of each of some processes, without truth."""
     parts, size = [], 0
     for part in chunks:
         parts.append(part.without_truth())
-        if (size := size + len(part.pt)) > _MOST_PARTICLES:
+        if (size := size + len(part.pt)) > _MOST_PARTICLES / processes:
             break
     return Events.concatenate(parts)
 
