@@ -5,7 +5,7 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-TOPICS = ("graphs", "files", "training", "methods", "baselines", "latency", "commands", "simulation")
+TOPICS = ("graphs", "files", "cores", "training", "methods", "baselines", "latency", "commands", "simulation")
 HEADING = """# Benchmarks
 
 `make benchmarks SAMPLES=FOLDER` writes this page; the folder holds the large test files. Each ratio is ours over the

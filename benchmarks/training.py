@@ -64,7 +64,7 @@ def measure(samples: Path) -> Iterator[Row]:
         if torch.cuda.is_available():
             yield gcn_step(source[:96], "cuda", batch_events=32)
         for model, kind in ("gcn", "radius"), ("sage", "knn"):
-            run = partial(pileup.train, source, target, model=model, graph={"kind": kind}, device="cpu")
+            run = partial(pileup.train, source, target, model=model, graph={"kind": kind}, device="cpu", check=False)
             ours, erm = partial(run, method="strurw-erm"), partial(run, method="erm")
             yield compare(
                 f"train strurw-erm, {model}, {kind}, PU140 to 50", ours, "the same run with erm", erm, repeats=3
