@@ -65,7 +65,9 @@ tables:
   radius:
     title: The same on radius graphs
     methods: [erm@sage@radius, target@sage@radius, strurw-erm@sage@radius, remix@sage@radius]
-  pileupnet: {title: Our default model, methods: [erm@pileupnet, target@pileupnet, remix@pileupnet]}
+  pileupnet:
+    title: Our default network
+    methods: [erm@pileupnet, target@pileupnet, strurw-erm@pileupnet, remix@pileupnet]
   unbalanced:
     title: Unbalanced training
     metric: f1

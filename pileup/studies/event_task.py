@@ -143,7 +143,7 @@ class EventTask(Task):
             score, neutral = model(tested.without_truth()).score, tested.central & tested.neutral
             if not measures and self.truth_free:
                 losses = Check(tested[:_CHECKED_EVENTS]).losses(model)
-                measures = {f"{measure}_log_loss": loss for measure, loss in losses.items()}
+                measures = {f"{measure}_log_loss": float(loss.sum()) for measure, loss in losses.items()}
             counts.append(confusion_by_event(tested, score))
             labels.append(tested.require_truth("Scoring").is_lc[neutral])
             scores.append(score[neutral])

@@ -30,6 +30,7 @@ def old_checkpoint(folder: Path, config: TrainConfig, sources: list[EventSource]
     old: dict[str, Any] = {key: getattr(config, key) for key in read_shipped("networks/format_1")["config_keys"]} | {
         "network": Architecture(**{key: getattr(config.network, key) for key in Architecture.model_fields}),
         "optimiser": config.optimiser.model_dump(exclude={"kind"}),
+        "strurw": config.strurw.model_dump(exclude={"acts_on"}, by_alias=False),
         "graph": {key: getattr(config.graph, key) for key in ("kind", "k", "radius", "max_eta", "min_pt")},
         "protection": {
             "photon_floor": OLD_PHOTON_FLOOR if floor == 1 else floor,

@@ -34,13 +34,16 @@ def test_both_measures_prefer_the_right_proportions(unadapted):
     right = pileup.adapt(unadapted, TARGET[:20])
     wrong = replace(right, calibration=right.calibration.model_copy(update={"score": right.calibration.score + 3}))
     good, bad = map(check.Check(TARGET[20:]).losses, (right, wrong))
-    assert good.keys() == {"masked_tracks", "overlay"} and all(good[name] < bad[name] for name in good)
+    assert good.keys() == {"masked_tracks", "overlay"} and all(good[name].sum() < bad[name].sum() for name in good)
 
 
-@pytest.mark.parametrize(("second", "kept"), [((1, 1), "second"), ((1, 3), "first"), ((3, 1), "first")])
-def test_a_model_must_be_better_by_both_measures(monkeypatch, second, kept):
-    monkeypatch.setattr(check.Check, "losses", lambda _, pair: dict(zip("ab", pair, strict=True)))
-    assert check.Check(TARGET[:3]).choose({"first": (2, 2), "second": second})[0] == kept
+@pytest.mark.parametrize(
+    ("changes", "better"), [((-3, -1), True), ((-3, 1), True), ((-1, 1.5), False), ((-9, 2.5), False), ((1, 1), False)]
+)
+def test_a_model_must_be_better_on_the_whole_and_clearly_worse_by_neither_measure(changes, better):
+    noise = np.tile([-10.0, 10.0], 50)  # the error of its mean is 1
+    new = {measure: 5 + noise + change for measure, change in zip("ab", changes, strict=True)}
+    assert check.is_better(new, dict.fromkeys("ab", np.full(100, 5))) == better
 
 
 def test_a_harmful_method_is_not_kept_and_the_figures_are_printed(monkeypatch, caplog, tmp_path):

@@ -41,7 +41,7 @@ def test_a_sweep_ranks_by_jets_and_shows_met_with_its_response(grid, tmp_path):
 
 
 def test_a_mistyped_metric_is_refused_before_training(grid, tmp_path, monkeypatch):
-    monkeypatch.setattr(event_task, "train_on_events", pytest.fail)
+    monkeypatch.setattr(event_task, "train_checked", pytest.fail)
     with pytest.raises(pileup.PileupError, match="Did you mean 'wide_soft_drop_mass_gen'"):
         pileup.sweep(grid | {"metric": "wide_softdrop_mass_gen"}, tmp_path / "out")
 

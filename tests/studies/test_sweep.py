@@ -135,7 +135,9 @@ def test_workers_give_the_same_results_and_learn_of_registered_methods(tmp_path,
     assert [row.value for row in remote.rows] == pytest.approx([row.value for row in local.rows], abs=0.01)
 
 
-@pytest.mark.parametrize("method", sorted(set(PRESETS) - {"remix", "overlay", "masked-charged"}))
+@pytest.mark.parametrize(
+    "method", sorted(set(PRESETS) - {"remix", "overlay", "masked-target", "in-situ", "masked-charged"})
+)
 def test_on_one_graph_no_preset_sees_the_test_labels(method, monkeypatch):
     task, networks = node_tasks.BlockModelTask(q=0.016, class_size=60), []
     quick = {"method": method, "epochs": 4, "strurw": {"start": 1, "period": 1}, "pair_align.period": 1}

@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from toys import quiet_events, toy_events
+from toys import toy_events
 
 import pileup
 import pileup.adaptation.presets
@@ -17,13 +17,11 @@ from pileup.training.parts import Reweighter, Risk
 from pileup.training.state import TrainingState
 
 SOURCE, TARGET = toy_events(5, pileup=2), toy_events(3, pileup=6, seed=1)
-QUIET = quiet_events()
 INVERTED = replace(TARGET, truth=Truth(~TARGET.truth.is_lc, 1 - TARGET.truth.share))
 QUICK = {"epochs": 3, "validation": 0.2, "strurw": {"start": 1, "period": 1}, "pair_align": {"period": 1}}
 
 
 def train(target=TARGET, out=None, **settings):
-    target = pileup.Events.concatenate([target, QUIET]) if "overlay" in settings["method"] else target
     return pileup.train(SOURCE, target, out, **QUICK | settings)
 
 
