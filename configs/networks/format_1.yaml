@@ -19,7 +19,7 @@ blueprint:
     protected_pt: [20, 200]
 
 # The training settings whose defaults have changed since.
-settings: {min_weight: 0, check: false, optimiser: {kind: adam}, protection: {forward_gain: 25}}
+settings: {min_weight: 0, check: false, processes: 1, optimiser: {kind: adam}, protection: {forward_gain: 25}}
 pileupnet_settings:
   optimiser: {rate: 0.005}
   network: {widths: [16, 64, 32], dropout: 0}

@@ -6,6 +6,7 @@ p + (1 − p) f, and the usual losses on that train p.
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import torch
@@ -42,7 +43,7 @@ class OverlaySettings(MaskedTargetSettings):
 
 
 # At the target's own pileup. Hosts then hold too much of it to stand for generator particles.
-AS_RECORDED = {"vertices": None, "jets": 0, "settled": 0}
+AS_RECORDED: dict[str, Any] = {"vertices": None, "jets": 0, "settled": 0}
 
 
 def as_host(logit: Tensor, own_pileup: Tensor) -> Tensor:
@@ -110,7 +111,7 @@ class Overlay(_OnTarget):
     def loss(self, hosts: Events) -> Tensor | None:
         rng, settings, model = self.rng, self.settings, self.target.model
         donors = self.donors[rng.integers(len(self.donors), size=_DONORS_PER_HOST * len(hosts))]
-        events = overlay(hosts, donors, rng.uniform(*self.added, len(hosts)), rng)
+        events = overlay(hosts, donors, rng.uniform(self.added[0], self.added[1], len(hosts)), rng)
         own_pileup = hosts_part(hosts, events)
         events = settled(events) if rng.random() < settings.settled else events
         batch = labelled_batch(model, events if settings.jets else events.replace_unchecked(generated=None))

@@ -21,6 +21,7 @@ class CandidateStruRW(BlockRatios, Redraw):
     """Only OC candidates are redrawn. An LC one belongs to its jet, and can be neither moved nor spared."""
 
     goes_first = True
+    source_level: float | None = None
 
     def __init__(self, settings: StruRWSettings, redraw_period: int) -> None:
         super().__init__(settings, classes=2)
@@ -35,8 +36,11 @@ class CandidateStruRW(BlockRatios, Redraw):
             counts = self._count(source, labelled=True), self._count(target, self.settings.labels == "oracle")
             heard = [side.neighbours(self.settings.average) for side in counts]
             # Receivers of both classes share the candidates, so a rate is the ratio of their mean numbers of senders.
-            means = (np.nan_to_num(counts[0].class_shares()) @ np.nan_to_num(each) for each in heard)
-            self.keep(*counts, blend(heard[0], heard[1], self.settings.strength), blend(*means, self.settings.strength))
+            before, after = (np.nan_to_num(counts[0].class_shares()) @ np.nan_to_num(each) for each in heard)
+            strength = self.settings.strength
+            self.keep(*counts, blend(heard[0], heard[1], strength), blend(before, after, strength))
+        if self.source_level is None:
+            self.source_level = source.sample().pileup_level().mean()
         if self.thinning[Vertex.OC] != 1:
             super().begin_epoch(run)
 
@@ -54,6 +58,7 @@ class CandidateStruRW(BlockRatios, Redraw):
 
     def transform(self, events: Events, rng: np.random.Generator) -> Events:
         """Repeats come from other events, turned in φ, since a copy in its own place would be at no distance."""
-        rate, own = self.thinning[Vertex.OC].item(), events.pileup_level()
+        own = events.pileup_level()  # which another part may have changed already
+        rate = self.thinning[Vertex.OC].item() * (self.source_level or 0) / max(own.mean(), 1e-9)
         redrawn = remix(guess_classes(events), np.minimum(rate, 1) * own + max(rate - 1, 0) * own.mean(), rng)
         return redrawn if events.truth else redrawn.replace_unchecked(truth=None)

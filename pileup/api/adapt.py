@@ -21,6 +21,7 @@ _SETTINGS = (
     "layout",
     "max_events",
     "batch_events",
+    "processes",
     "memory_gb",
     "optimiser",
     "overlay",

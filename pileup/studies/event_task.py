@@ -97,7 +97,8 @@ class EventTask(Task):
     adapt: bool = False  # whether the model is trained without the target, and then given to `adapt`
 
     def defaults(self) -> dict[str, Any]:
-        return {"check": False}  # a row shows its method, unless it asks for the check
+        # A row shows its method unless it asks for the check, and the same steps wherever it runs.
+        return {"check": False, "processes": 1}
 
     def located(self, folder: Path) -> Self:
         def absolute(names: Files) -> Files:
@@ -127,14 +128,14 @@ class EventTask(Task):
         )
         if self.adapt:
             settings = resolve_config(
-                source_free.DEFAULTS, {"seed": config.seed, "check": config.check}, fixed_by(model)
+                source_free.DEFAULTS, config.model_dump(include={"seed", "check", "processes"}), fixed_by(model)
             )
             model, _ = source_free.adapt_to_events(model, settings, open_events(_open(target)))
         marked = bool(config.target_truth_uses()) or self.train_on == "target"
         return self.score(model, config) | validation_merit(history, config) | {USED_TARGET_TRUTH: marked}
 
     def score(self, model: Model, config: TrainConfig) -> Scores:
-        name, counts, labels, scores, measures = self.target[0], [], [], [], {}
+        name, counts, labels, scores, measures = self.target[0], [], [], [], Scores()
         for tested in scored_events(self.target_sample(config), config.target_labels):
             if model.trained_on(tested).any():
                 raise PileupError(

@@ -65,6 +65,7 @@ class TrainConfig(Settings):
     features: str = "default"
     inputs: dict[str, Input | None] | None = None  # named columns; by default all, with scales from the source
     batch_events: int | None = Field(None, ge=1)  # chosen for the device if unset
+    processes: int | None = Field(None, ge=1)  # the most that share the steps; by default one for each core
     memory_gb: float = Field(2.0, gt=0)  # a domain whose graphs need more is streamed
     redraw_period: int = Field(4, ge=1)  # epochs between draws of events that methods change
     correct_priors: bool = True

@@ -18,6 +18,7 @@ from pileup.training.parts import Domains
 
 _BATCH_EVENTS = {"cpu": 2, "cuda": 32}
 _MIN_STEPS_PER_EPOCH = 30
+_MOST_PROCESSES = 16  # whose steps are as large as a GPU's
 _EVENTS_PER_PROCESS = 120  # at least, so that an epoch keeps enough steps
 _WITHOUT_OPTIONAL_INPUTS, _WITHOUT_ONE_INPUT = 0.2, 0.07  # of the events
 _BYTES_PER_NODE = 120
@@ -75,12 +76,12 @@ def _division(source: EventSource, target: EventSource | None, model: Model, con
     is_local = all(each.is_local for each in (source, target) if each)
     if device != "cpu" or BACKBONES[config.model].reads_graph or not is_local or len(source) < 2 * _EVENTS_PER_PROCESS:
         return 1, batch_events
+    cores = min(forkable_cores(), config.processes or _MOST_PROCESSES)
     if config.batch_events:
-        most = min(forkable_cores(), batch_events // _BATCH_EVENTS["cpu"])
+        most = min(cores, batch_events // _BATCH_EVENTS["cpu"])
         processes = max(each for each in range(1, max(most, 1) + 1) if not batch_events % each)
         return processes, batch_events // processes
-    most = _BATCH_EVENTS["cuda"] // _BATCH_EVENTS["cpu"]
-    return min(forkable_cores(), len(source) // _EVENTS_PER_PROCESS, most), batch_events
+    return min(cores, len(source) // _EVENTS_PER_PROCESS), batch_events
 
 
 def _read_target(source: EventSource, model: Model, span: tuple[int, int], labelled: float, withheld: float) -> Events:

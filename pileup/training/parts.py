@@ -47,9 +47,8 @@ class Domains:
         """For each, the domains of which `shuffled` gives its own part."""
         if self.processes == 1:
             return [self]
-        sources, targets = (
-            cast(Divisible, each).divided(self.processes) if each else [None] for each in (self.source, self.target)
-        )
+        sources = cast(Divisible, self.source).divided(self.processes)
+        targets = cast(Divisible, self.target).divided(self.processes) if self.target else [None]
         self.close_files()
         return [replace(self, source=source, target=target) for source, target in zip(sources, cycle(targets))]
 

@@ -121,3 +121,11 @@ def test_every_refresh_is_recorded_and_shift_and_the_report_count_alike(model, t
     row = pileup.evaluate({"run": trained}, target, tmp_path / "report", jets=False)["rows"]["run"]
     np.testing.assert_allclose(row["edge_statistics"]["matrix"], stored["target"], rtol=1e-3)
     assert "weight, LC from OC" in (tmp_path / "report/report.html").read_text("utf-8")
+
+
+def test_candidates_that_remixing_has_already_redrawn_are_not_repeated_again(monkeypatch):
+    source, target, seen = toy_events(10, pileup=3), toy_events(10, pileup=20, seed=1), []
+    transform = CandidateStruRW.transform
+    monkeypatch.setattr(CandidateStruRW, "transform", lambda *given: seen.append(transform(*given)) or seen[-1])
+    pileup.train(source, target, method="remix+strurw-erm", epochs=1, validation=0)
+    assert seen[0].pileup_level().mean() == pytest.approx(target.pileup_level().mean(), rel=0.3)
