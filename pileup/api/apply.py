@@ -26,6 +26,7 @@ from pileup.io.names import HDF5_SUFFIX, PARQUET_SUFFIX, ends_in
 from pileup.io.notices import Caution, Notices, count_unmeasured, tell_once
 from pileup.physics.baselines import BASELINES
 from pileup.physics.jets import JetFinder, weighted
+from pileup.physics.rule import Rule
 from pileup.weighter import Weighter, WeightFunction
 
 
@@ -73,7 +74,8 @@ class _Weighting:
             except PileupError as error:
                 raise PileupError(f"{file.name}: {error}") from None
 
-        return map_chunks(weigh, source, self.weighter.may_fork)
+        is_quick = isinstance(self.weighter, Rule) and not self.jets
+        return map_chunks(weigh, source, self.weighter.may_fork, is_quick)
 
     def _cautions(self, events: Events) -> list[Caution]:
         model = repr((type(self.weighter), self.weighter.provenance))  # a fingerprint may differ on every call

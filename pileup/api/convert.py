@@ -20,8 +20,6 @@ from pileup.io.layout import LayoutLike
 from pileup.io.names import PARQUET_SUFFIX, ROOT_SUFFIX, ends_in
 from pileup.io.notices import Notices, count_unmeasured
 
-_FEWEST_CORES = 4  # for processes. Fewer are filled by the threads that read, search and write, and copy nothing.
-
 
 @dataclass(frozen=True)
 class _Conversion:
@@ -47,7 +45,7 @@ class _Conversion:
             return events.replace_unchecked(), graph_columns(events, build_graphs(events, self.recipe), dtype)
 
         with hdf5.writing(path, self.recipe.model_dump(), source.why_no_truth) as writer:
-            for events, graphs in map_chunks(convert, source, may_fork=True, fewest_cores=_FEWEST_CORES):
+            for events, graphs in map_chunks(convert, source, may_fork=True, is_quick=True):
                 writer.append_events(events)
                 append_graphs(writer, graphs)
                 yield [*notices, count_unmeasured(events)]

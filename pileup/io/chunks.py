@@ -10,15 +10,17 @@ from pileup.io.inputs import EventSource
 Result = TypeVar("Result")
 
 FEWEST_FORKED_CHUNKS = 4  # fewer do not repay the processes
+# Where work is about as quick as reading, fewer are filled by the threads that read, work and write, and copy nothing.
+_FEWEST_CORES_IF_QUICK = 4
 
 
 def map_chunks(
-    work: Callable[[Events, int], Result], source: EventSource, may_fork: bool, fewest_cores: int = 2
+    work: Callable[[Events, int], Result], source: EventSource, may_fork: bool, is_quick: bool = False
 ) -> Generator[Result, None, None]:
     """`work(events, start)` for each chunk, in order. In a forked process it can change nothing in this one."""
     spans = source.spans()
     cores = forkable_cores() if may_fork and source.is_local and len(spans) >= FEWEST_FORKED_CHUNKS else 1
-    if cores < fewest_cores:
+    if cores < (_FEWEST_CORES_IF_QUICK if is_quick else 2):
         results = (work(events, span[0]) for span, events in zip(spans, ahead(source.chunks()), strict=True))
         yield from ahead(results)
         return

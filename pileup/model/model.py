@@ -18,7 +18,7 @@ from pileup.nn.search import search_on
 from pileup.weighter import Provenance, Weighter
 
 # A CPU is fastest on batches that fit its cache, a GPU on large ones.
-_PARTICLES_PER_BATCH = {"cpu": 21_000, "cuda": 1_000_000}
+_PARTICLES_PER_BATCH = {"cpu": 42_000, "cuda": 1_000_000}
 
 
 @dataclass(eq=False)
