@@ -24,7 +24,8 @@ def train_checked(
     start: Model | None = None,
 ) -> tuple[Model, History]:
     """As `train_on_events`. The history is that of the method asked for, whichever model is kept."""
-    if target is None or not config.check or config.target_truth_uses():
+    corrects = config.correct_priors and not config.balanced  # a balanced score, which the check measures, stays
+    if target is None or not config.check or config.target_truth_uses() or not (corrects or reads_target(config)):
         return train_on_events(config, source, target, checkpoint, start)
     if not (withheld := held_part(len(target))):
         log.info("The result is not checked: that takes %d target events.", FEWEST_EVENTS)
@@ -40,9 +41,9 @@ def train_checked(
         models = {config.method: adapted}
         if own_checkpoint:
             own_checkpoint.unlink(missing_ok=True)
-    if not config.balanced:  # or else the correction leaves the score, which the check measures, as it is
+    if corrects:
         unadapted = replace(plain, calibration=plain.calibration.model_copy(update={"score": 0.0, "weight": 0.0}))
-        models = {UNADAPTED: unadapted} | ({CORRECTED: plain} if config.correct_priors else {}) | models
+        models = {UNADAPTED: unadapted, CORRECTED: plain} | models
     else:
         models = {UNADAPTED: plain} | models
     name, figures = Check(read_held_out(target, withheld)).choose(models)
