@@ -84,7 +84,7 @@ def adapt_to_events(
     sample = event_domain(domains.source, model).sample()
     calibration = model.calibration.matched_to(model.census(sample), sample, model.log_odds(sample))
     models, history = {UNADAPTED: original, CORRECTED: replace(original, calibration=calibration)}, History()
-    if not model.cautions(sample) and not config.overlay.zero_bias:
+    if not model.cautions(sample):
         log.info("These events are like those that the model has seen, so it is not retrained.")
     elif len(events) < FEWEST_EVENTS:
         log.info("Retraining needs %d events.", FEWEST_EVENTS)
