@@ -42,7 +42,8 @@ class _Conversion:
         dtype = index_type(source.largest_event)
 
         def convert(events: Events, _: int) -> tuple[Events, dict[str, Array]]:
-            return events.replace_unchecked(), graph_columns(events, build_graphs(events, self.recipe), dtype)
+            graphs = graph_columns(events, build_graphs(events, self.recipe), dtype)
+            return events.replace_unchecked(), graphs  # a copy, so that no cached array is sent between processes
 
         with hdf5.writing(path, self.recipe.model_dump(), source.why_no_truth) as writer:
             for events, graphs in map_chunks(convert, source, may_fork=True, is_quick=True):

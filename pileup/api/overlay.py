@@ -47,11 +47,11 @@ def overlay(
     if not ends_in(out, ROOT_SUFFIX):
         raise PileupError(f"{out}: overlay writes ROOT. Name a file that ends in .root.")
     with closing(open_events(inputs, layout=layout, entries=entries)) as source:
-        added = [] if zero_bias is None else open_events(zero_bias, layout=layout).names
-        refuse_inputs(path := Path(out).expanduser(), [*source.names, *added])
+        added = None if zero_bias is None else open_events(zero_bias, layout=layout)
+        refuse_inputs(path := Path(out).expanduser(), [*source.names, *(added.names if added else ())])
         refuse_existing(path, overwrite)
         sample = first_events(source.chunks())
-        donors = find_zero_bias(sample) if zero_bias is None else read_zero_bias(zero_bias, layout, sample)
+        donors = find_zero_bias(sample) if added is None else read_zero_bias(added, layout, sample)
         if not donors.pileup_level().any():
             raise PileupError("There are no pileup tracks in the events to add. Give others with --zero-bias.")
         level_per_vertex = donors.pileup_level().sum() / donors.vertex_count().sum()

@@ -58,7 +58,7 @@ def train(
     source = open_events(source, layout=plain.layout)
     if source.recipe and BACKBONES[plain.model].reads_graph:
         implied["graph"] = source.recipe
-    resolve = partial(resolve_config, implied, detector=source.starts[0].detector)
+    resolve = partial(resolve_config, implied, detector=source.read(0, 1).detector)
     if adapts and "method" not in merged(*given):
         resolved = resolve({"method": _best_method(plain, *open_domains(plain, source, target))}, *layers)
     else:

@@ -66,7 +66,8 @@ class Comparison:
             if label not in absent
         }
         jets, isolation = _measure_jets(objects, labels, weights) if self._measures_jets else ({}, {})
-        return Measured(events.replace_unchecked(), labels, objects.mask, weights, jets, isolation)
+        bare = events.replace_unchecked()  # a copy, so that no cached array is sent between processes
+        return Measured(bare, labels, objects.mask, weights, jets, isolation)
 
     def add(self, chunk: Measured) -> None:
         """A row or reference stays only if every chunk has what it needs."""
