@@ -26,7 +26,7 @@ from pileup.training.event_run import file_names, summarise
 from pileup.training.generator import KeepGain
 from pileup.training.loop import fit
 from pileup.training.methods import Method
-from pileup.training.objectives import supervised_loss
+from pileup.training.objectives import OBJECTIVES
 from pileup.training.parts import Risk, Step
 from pileup.training.state import History
 
@@ -37,7 +37,6 @@ DEFAULTS: dict[str, Any] = {
     "overlay": AS_RECORDED | {"steps": 1},
 }
 _RETRAINED = "retrained"
-_KEPT_SHARE = 0.5  # how much the first model's shares count, beside the labels of masked tracks
 
 
 @dataclass(frozen=True)
@@ -53,16 +52,18 @@ class _Calibrated:
 
 
 class _MaskedRisk(Risk):
+    """Tracks train the score alone. Shares that were learned from them would thin out a real detector's jets."""
+
     def __init__(self, calibrated: _Calibrated) -> None:
         super().__init__()
         self.calibrated = calibrated
 
     def forward(self, step: Step) -> Tensor:
-        return supervised_loss(step.source, self.calibrated(step.source_output), False)
+        return OBJECTIVES["class"].loss(step.source, self.calibrated(step.source_output), False)
 
 
 class _KeepShare(KeepGain):
-    """A track is wholly LC or not at all, so how collisions share a tower is known only from simulation."""
+    """How collisions share a tower is known only from simulation, so shares move only as far as overlays demand."""
 
     def __init__(self, network: Network, calibrated: _Calibrated) -> None:
         super().__init__(network)
@@ -71,7 +72,7 @@ class _KeepShare(KeepGain):
     def loss(self, batch: Batch, before: Output, now: Output, importance: Tensor) -> Tensor:
         old, new = (self.calibrated(each).logit("share") for each in (before, now))
         drift = binary_cross_entropy_with_logits(new, old.sigmoid(), batch.at_outputs(importance))
-        return super().loss(batch, before, now, importance) + _KEPT_SHARE * drift
+        return super().loss(batch, before, now, importance) + drift
 
 
 def adapt_to_events(
@@ -79,7 +80,7 @@ def adapt_to_events(
 ) -> tuple[Model, History]:
     """Correct the class proportions, retrain if the events are unfamiliar, and keep whichever model is best."""
     original = replace(original, network=deepcopy(original.network).to(choose_device(config.device)))
-    model, withheld = replace(original, network=deepcopy(original.network)), held_part(len(events)) * config.check
+    model, withheld = replace(original), held_part(len(events)) * config.check
     domains = event_domains(events, None, model, config.model_copy(update={"validation": withheld}))
     sample = event_domain(domains.source, model).sample()
     calibration = model.calibration.matched_to(model.census(sample), sample, model.log_odds(sample))
@@ -89,7 +90,7 @@ def adapt_to_events(
     elif len(events) < FEWEST_EVENTS:
         log.info("Retraining needs %d events.", FEWEST_EVENTS)
     else:
-        model.calibration, model.profile = calibration, Profile.of([sample])
+        model.network, model.calibration, model.profile = deepcopy(model.network), calibration, Profile.of([sample])
         calibrated, network = _Calibrated(log_odds_shift(model, sample), calibration.weight), model.network
         overlay = Overlay(config.model_copy(update={"balanced": False}), calibrated)
         method = Method(

@@ -6,6 +6,7 @@ import pytest
 import pileup
 from pileup.evaluation.classification import classify
 from pileup.events import Truth
+from pileup.model.model import Model
 
 BUSY, QUIET = (pileup.read(pileup.demo_file(name)) for name in ("gg_PU140", "gg_PU10"))
 
@@ -35,3 +36,14 @@ def test_adapting_beats_recalibrating_without_reading_truth_or_touching_the_orig
 def test_without_a_shift_the_network_stays_as_it_is(busy_model):
     events = BUSY[30:]
     np.testing.assert_array_equal(pileup.adapt(busy_model, events).log_odds(events), busy_model.log_odds(events))
+
+
+def test_retraining_keeps_the_jets_that_the_default_makes_of_recorded_events(shared, tmp_path, monkeypatch):
+    recorded = shared / "data/cms/flat_2015_data.root"
+    events = pileup.read(pileup.overlay(recorded, tmp_path / "o.root", vertices=50, entries=(0, 100)))
+    monkeypatch.setattr(Model, "cautions", lambda *_: ["unfamiliar"])
+    before, after = pileup.load("default"), pileup.adapt("default", events, check=False, epochs=1)
+    assert after.fingerprint != before.fingerprint
+    old, new = (model(events).weight for model in (before, after))
+    in_jets = events.central & events.neutral & (old > 0.3)
+    assert (events.pt * new)[in_jets].sum() > 0.915 * (events.pt * old)[in_jets].sum()
