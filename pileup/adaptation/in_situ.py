@@ -111,7 +111,9 @@ class Overlay(_OnTarget):
     def loss(self, hosts: Events) -> Tensor | None:
         rng, settings, model = self.rng, self.settings, self.target.model
         donors = self.donors[rng.integers(len(self.donors), size=_DONORS_PER_HOST * len(hosts))]
-        events = overlay(hosts, donors, rng.uniform(self.added[0], self.added[1], len(hosts)), rng)
+        events = overlay(
+            hosts, donors, rng.uniform(self.added[0], self.added[1], len(hosts)), rng, model.network.device
+        )
         own_pileup = hosts_part(hosts, events)
         events = settled(events) if rng.random() < settings.settled else events
         batch = labelled_batch(model, events if settings.jets else events.replace_unchecked(generated=None))

@@ -60,5 +60,6 @@ class CandidateStruRW(BlockRatios, Redraw):
         """Repeats come from other events, turned in φ, since a copy in its own place would be at no distance."""
         own = events.pileup_level()  # which another part may have changed already
         rate = self.thinning[Vertex.OC].item() * (self.source_level or 0) / max(own.mean(), 1e-9)
-        redrawn = remix(guess_classes(events), np.minimum(rate, 1) * own + max(rate - 1, 0) * own.mean(), rng)
+        levels = np.minimum(rate, 1) * own + max(rate - 1, 0) * own.mean()
+        redrawn = remix(guess_classes(events), levels, rng, self.device)
         return redrawn if events.truth else redrawn.replace_unchecked(truth=None)

@@ -163,6 +163,7 @@ class Redraw(Reweighter):
         return run.epoch // self.period
 
     def begin_epoch(self, run: Run) -> None:
+        self.device = run.network.device
         event_domain(run.domains.source, self).redraw(self, self.draw(run))
         if run.domains.validation is not None:
             event_domain(run.domains.validation, self).redraw(self, 0)

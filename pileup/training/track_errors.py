@@ -14,7 +14,9 @@ class TrackErrorSettings(Settings):
     lost: float = Field(0.1, ge=0, le=0.5)
 
 
-def spoil_tracks(events: Events, misassigned: float | Array, lost: float | Array, rng: np.random.Generator) -> Events:
+def with_track_errors(
+    events: Events, misassigned: float | Array, lost: float | Array, rng: np.random.Generator
+) -> Events:
     """Swap LC and OC for a fraction of the tracks and leave another unassociated. Rates may differ by event."""
     swap, lose = (np.broadcast_to(rate, len(events))[events.event_index] for rate in (misassigned, lost))
     draw = np.where(events.vertex <= Vertex.LC, rng.random(len(events.pt)), np.inf)
@@ -32,4 +34,4 @@ class TrackErrors(Redraw):
     def transform(self, events: Events, rng: np.random.Generator) -> Events:
         affected = rng.random(len(events)) < self.settings.events
         misassigned, lost = affected * rng.random((2, len(events)))
-        return spoil_tracks(events, misassigned * self.settings.misassigned, lost * self.settings.lost, rng)
+        return with_track_errors(events, misassigned * self.settings.misassigned, lost * self.settings.lost, rng)

@@ -4,10 +4,10 @@ from toys import toy_events
 
 import pileup
 from pileup.adaptation.augment.masked_charged import MaskedCharged
-from pileup.adaptation.augment.remix import Remix, remix, thin_pileup
+from pileup.adaptation.augment.remix import Remix, remix
 from pileup.events import Kind, Truth, Vertex
 from pileup.training import domain
-from pileup.training.track_errors import spoil_tracks
+from pileup.training.track_errors import with_track_errors
 
 
 @pytest.fixture
@@ -35,7 +35,7 @@ def test_a_tower_that_loses_its_pileup_keeps_its_lc_energy_if_the_detector_would
     pt, share = np.array([[1.0, 2.0, 8.0, 6.0], [0, 0.25, 0.25, 1]])
     towers = {"charge": [0] * 4, "vertex": [Vertex.NEUTRAL] * 4, "kind": [Kind.PHOTON] * 4}
     events = pileup.Events([0, 4], pt, [0.1] * 4, [0, 1, 2, 3], **towers, truth=Truth(share > 0.5, share))
-    thinned = thin_pileup(events, np.zeros(1), rng)
+    thinned = remix(events, np.zeros(1), rng)
     np.testing.assert_allclose(thinned.pt, [2, 6])  # 0.5 GeV is below the softest tower
     assert thinned.truth.is_lc.all() and (thinned.truth.share == 1).all()
 
@@ -47,7 +47,7 @@ def test_remix_refuses_a_source_without_pileup(rng):
 
 def test_spoiled_tracks_come_at_their_rates(rng):
     events = toy_events(100)
-    spoiled = spoil_tracks(events, 0.05, 0.1, rng)
+    spoiled = with_track_errors(events, 0.05, 0.1, rng)
     before, after = (side.vertex[~events.neutral] for side in (events, spoiled))
     assert np.mean(after == 1 - before) == pytest.approx(0.05, abs=0.01)
     assert np.mean(after == Vertex.UNASSOCIATED) == pytest.approx(0.1, abs=0.01)

@@ -16,7 +16,7 @@ from pileup.api.export import check_events
 from pileup.model.export import INPUTS, OnnxWeighter, onnx_inputs
 from pileup.nn.backbones import BACKBONES
 from pileup.pdg import CODES
-from pileup.training.track_errors import spoil_tracks
+from pileup.training.track_errors import with_track_errors
 
 
 @pytest.fixture(scope="module")
@@ -30,7 +30,7 @@ def exported(tmp_path_factory):
 def test_the_default_model_matches_torch(exported, threads):
     rng = np.random.default_rng(0)
     real = remix(pileup.read(pileup.demo_file("gg_PU140"), entries=(10, 15)), np.array([10.0, 50, 100, 140, 200]), rng)
-    events = pileup.Events.concatenate([real, spoil_tracks(real[:2], 0.05, 0.05, rng), check_events()])
+    events = pileup.Events.concatenate([real, with_track_errors(real[:2], 0.05, 0.05, rng), check_events()])
     np.testing.assert_allclose(*all_values(events, OnnxWeighter(exported, threads), pileup.load("default")), atol=1e-4)
 
 

@@ -1,14 +1,17 @@
 """High pileup of a real detector, with a known origin: quiet recorded events laid over others."""
 
 import numpy as np
+import torch
 
-from pileup.adaptation.augment.remix import add_pileup
+from pileup.adaptation.augment.mixing import CPU, mix
 from pileup.events import Array, Events, Particles, Truth, Vertex
 
 _NEAR = 0.3  # cm: an unassociated track farther from the leading vertex is pileup
 
 
-def overlay(hosts: Events, donors: Events, levels: Array, rng: np.random.Generator) -> Events:
+def overlay(
+    hosts: Events, donors: Events, levels: Array, rng: np.random.Generator, device: torch.device = CPU
+) -> Events:
     """Each host under so much more pileup. Truth and generator particles are the host's, less its pileup tracks.
 
     So they still hold the host's own pileup neutrals.
@@ -17,7 +20,7 @@ def overlay(hosts: Events, donors: Events, levels: Array, rng: np.random.Generat
     kept = (hosts.vertex != Vertex.OC) & ~((hosts.vertex == Vertex.UNASSOCIATED) & far)
     generated = Particles(hosts.offsets, hosts.pt, hosts.eta, hosts.phi).select(kept)
     hosts = hosts.replace_unchecked(truth=Truth(kept, kept.astype(np.float32)), generated=generated)
-    return add_pileup(hosts, _as_pileup(donors, rng), levels, rng)
+    return mix(hosts, None, _as_pileup(donors, rng), levels, rng, device)
 
 
 def hosts_part(hosts: Events, overlaid: Events) -> Array:

@@ -1,11 +1,12 @@
 """Pileup remixing: collisions are independent, so source events can be given the target's pileup."""
 
 import numpy as np
+import torch
 from scipy.special import expit
 
+from pileup.adaptation.augment.mixing import CPU, mix, part_needed
 from pileup.adaptation.augment.zero_bias import MIN_DONORS
-from pileup.errors import PileupError
-from pileup.events import Array, Events, Kind, Truth, Vertex, offsets_from
+from pileup.events import Array, Events, Truth, Vertex
 from pileup.model.calibration import Census
 from pileup.model.model import Model
 from pileup.physics.puppi import Puppi
@@ -15,16 +16,10 @@ from pileup.training.parts import Run
 _BORROWING_FROM = 0.2  # of the epochs
 
 
-def remix(events: Events, levels: Array, rng: np.random.Generator) -> Events:
+def remix(events: Events, levels: Array, rng: np.random.Generator, device: torch.device = CPU) -> Events:
     """Thin each event's pileup, or add other events', until it is at the given level."""
     own = events.pileup_level()
-    thinned = thin_pileup(events, _part_needed(levels, own), rng)
-    return add_pileup(thinned, pileup_alone(events), np.maximum(levels - own, 0), rng)
-
-
-def replace_pileup(events: Events, donors: Events, levels: Array, rng: np.random.Generator) -> Events:
-    """Each event's leading collision, under the pileup of random donors."""
-    return add_pileup(thin_pileup(events, np.zeros(len(events)), rng), pileup_alone(donors), levels, rng)
+    return mix(events, part_needed(levels, own), events, np.maximum(levels - own, 0), rng, device)
 
 
 def guess_truth(model: Model, events: Events, census: Census, rng: np.random.Generator) -> Events:
@@ -41,58 +36,6 @@ def guess_classes(events: Events) -> Events:
         return events
     is_lc = Puppi()(events).weight > 0
     return events.replace_unchecked(truth=Truth(is_lc, is_lc.astype(np.float32)))
-
-
-def _part_needed(wanted: Array, available: Array) -> Array:
-    return np.where(wanted < available, wanted / np.maximum(available, 1e-9), wanted > 0)
-
-
-def pileup_alone(events: Events) -> Events:
-    return events.select(events.require_truth("Remixing").share == 0)
-
-
-def thin_pileup(events: Events, survival: Array, rng: np.random.Generator) -> Events:
-    """Keep each OC deposit with its event's probability.
-
-    A tower that loses its OC part keeps its LC part, unless the detector would not have seen so little.
-    """
-    truth = events.require_truth("Remixing")
-    stripped = rng.random(len(events.pt), np.float32) >= survival[events.event_index]
-    share = np.where(stripped, np.float32(1), truth.share)
-    pt = np.where(stripped, events.pt * truth.share, events.pt)
-    seen = truth.share > 0
-    if (seen & (truth.share < 1)).any():
-        seen &= pt >= _thresholds(events)
-    return events.replace_unchecked(pt=pt, truth=Truth(truth.is_lc | stripped, share)).select(~stripped | seen)
-
-
-def _thresholds(events: Events) -> Array:
-    """For each particle, the least pT of any of its type at about its |η|."""
-    cells = np.minimum(2 * np.abs(events.eta), 15).astype(int) * len(Kind) + events.column("kind")
-    least = np.full(16 * len(Kind), np.inf, np.float32)
-    np.minimum.at(least, cells, events.pt)
-    return least[cells]
-
-
-def add_pileup(events: Events, donors: Events, missing: Array, rng: np.random.Generator) -> Events:
-    """Overlay donors, each turned by a random angle in φ, until each event has gained its `missing` level."""
-    donors = donors.replace_unchecked(detector=events.detector)
-    offered = donors.pileup_level()
-    if missing.any() and not offered.any():
-        raise PileupError("Remixing needs pileup to add, and the source events have no pileup tracks.")
-    layers, owners = [events], [events.event_index]
-    missing = missing.copy()
-    while len(needy := np.flatnonzero(missing > 0)):
-        chosen = rng.integers(len(donors), size=len(needy))
-        layer = thin_pileup(donors[chosen], _part_needed(missing[needy], offered[chosen]), rng)
-        turned = layer.phi + rng.uniform(0, 2 * np.pi, len(layer)).astype(np.float32)[layer.event_index]
-        layers.append(layer.replace_unchecked(phi=np.where(turned > np.pi, turned - np.float32(2 * np.pi), turned)))
-        owners.append(needy[layer.event_index])
-        missing[needy] -= offered[chosen]
-    owner = np.concatenate(owners)
-    offsets = offsets_from(np.bincount(owner, minlength=len(events)))
-    mixed = Events.concatenate(layers).regroup(np.argsort(owner, kind="stable"), offsets)
-    return mixed.replace_unchecked(generated=events.generated, info=events.info)
 
 
 class Remix(Redraw):
@@ -126,4 +69,6 @@ class Remix(Redraw):
         assert self.levels is not None
         levels = rng.choice(self.levels, len(events))
         events = guess_classes(events)
-        return remix(events, levels, rng) if self.donors is None else replace_pileup(events, self.donors, levels, rng)
+        if self.donors is None:
+            return remix(events, levels, rng, self.device)
+        return mix(events, np.zeros(len(events)), self.donors, levels, rng, self.device)
