@@ -45,6 +45,11 @@ class Weighter(ABC):
         """Whether copies of it may answer in forked processes, which a GPU or any state of its own forbids."""
         return False
 
+    @property
+    def chunk_particles(self) -> int | None:
+        """How many particles it is best given at a time, if that is more than usual."""
+        return None
+
     @abstractmethod
     def __call__(self, events: Events, /) -> Weights: ...
 

@@ -59,6 +59,7 @@ class _Weighting:
 
     def open(self, opener: Callable[..., EventSource]) -> EventSource:
         source = opener(truth=self.weighter.needs_truth, allow_empty=True)
+        source.chunk_particles = self.weighter.chunk_particles
         if self.weighter.needs_truth:
             source.require_truth("This weighter")
         return source

@@ -5,6 +5,7 @@ The processes are forked, so they start at once and with everything loaded.
 
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
 import threading
@@ -12,6 +13,7 @@ import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
+from itertools import cycle
 from typing import Any, TypeVar
 
 from pileup.errors import PileupError
@@ -54,19 +56,23 @@ def forkable_cores() -> int:
 def on_cores(work: Callable[[Item], Result], items: Sequence[Item], cores: int) -> Generator[Result, None, None]:
     """Each item's result, in order. Few are made ahead, so memory does not grow with their number."""
     pool = ProcessPoolExecutor(min(cores, len(items)), multiprocessing.get_context("fork"), _begin, (work,))
-    waiting: deque[Future[Result]] = deque()
+    # Results wait in files in memory. To take them from a pipe would cost this one process several times as much.
+    slots = [os.memfd_create("result") for _ in range(2 * cores + 1)]
+    waiting: deque[Future[int]] = deque()
     try:
-        for item in items:
+        for item, slot in zip(items, cycle(slots)):
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about idle pools of threads
-                waiting.append(pool.submit(_run, item))
-            if len(waiting) > 2 * cores:
-                yield waiting.popleft().result()
+                waiting.append(pool.submit(_run, item, slot))
+            if len(waiting) == len(slots):
+                yield _collect(waiting.popleft().result())
         while waiting:
-            yield waiting.popleft().result()
+            yield _collect(waiting.popleft().result())
     except BrokenExecutor:
         raise PileupError("A process was killed, perhaps for memory. Use fewer, as by OMP_NUM_THREADS=2.") from None
     finally:
         pool.shutdown(cancel_futures=True)
+        for slot in slots:
+            os.close(slot)
 
 
 def _begin(work: Callable[[Any], Any]) -> None:
@@ -86,5 +92,15 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(item: Any) -> Any:
-    return _work(item)
+def _run(item: Any, slot: int) -> int:
+    result = _work(item)
+    with open(slot, "wb", closefd=False) as file:
+        file.seek(0)
+        pickle.dump(result, file, pickle.HIGHEST_PROTOCOL)
+    return slot
+
+
+def _collect(slot: int) -> Any:
+    with open(slot, "rb", closefd=False) as file:
+        file.seek(0)
+        return pickle.load(file)

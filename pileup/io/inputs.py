@@ -60,6 +60,8 @@ def entry_range(entries: Entries, n_events: int) -> range:
 class EventSource:
     """The events of several files in a row, read on demand. At most one file is open at a time."""
 
+    chunk_particles: int | None = None  # if not the usual number
+
     def __init__(self, files: Sequence[EventFile], entries: Entries = None) -> None:
         self.files = list(files)
         self._current = self.files[0]
@@ -136,7 +138,8 @@ class EventSource:
 
     def spans(self) -> list[tuple[int, int]]:
         """The bounds of the chunks. None crosses from one file to the next."""
-        sizes = [b - a for file, start, stop in self.pieces() for a, b in chunk_spans(file.counts, start, stop)]
+        spans = (chunk_spans(file.counts, start, stop, self.chunk_particles) for file, start, stop in self.pieces())
+        sizes = [stop - start for of_file in spans for start, stop in of_file]
         edges = offsets_from(sizes or [0]).tolist()
         return list(zip(edges, edges[1:], strict=False))
 

@@ -47,7 +47,7 @@ def _leaf(column: str) -> str:
 
 
 def _write(path: Path, chunks: Iterable[Collections], notes: dict[str, str]) -> None:
-    with uproot.recreate(path) as file:
+    with uproot.recreate(path, compression=uproot.ZSTD(1)) as file:
         tree = None
         for chunk in chunks:
             if tree is None:

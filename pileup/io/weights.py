@@ -81,7 +81,7 @@ def _writing_table(path: Path, title: str) -> Iterator[Append]:
             table = ak.to_arrow_table(ak.zip(branches, depth_limit=1), extensionarray=False)
             if writer is None:
                 schema = table.schema.with_metadata({"pileup": title})
-                writer = files.enter_context(new_writer(path, schema, compression="zstd"))
+                writer = files.enter_context(new_writer(path, schema, compression="zstd", use_dictionary=False))
             writer.write_table(table)
 
         yield append

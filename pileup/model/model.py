@@ -18,7 +18,7 @@ from pileup.nn.search import search_on
 from pileup.weighter import Provenance, Weighter
 
 # A CPU is fastest on batches that fit its cache, a GPU on large ones.
-_PARTICLES_PER_BATCH = {"cpu": 42_000, "cuda": 1_000_000}
+_CPU_PARTICLES, _GPU_PARTICLES = 42_000, 1_000_000
 
 
 @dataclass(eq=False)
@@ -58,7 +58,7 @@ class Model(Pipeline, Weighter):
 
         measured = events.without_truth()
         with self.network.evaluating():
-            parts = map_on_cores(run, events.blocks(_PARTICLES_PER_BATCH[self.network.device.type]))
+            parts = map_on_cores(run, events.blocks(self.chunk_particles or _CPU_PARTICLES))
         return tuple(map(np.concatenate, zip(*parts, strict=True)))
 
     @property
@@ -72,6 +72,10 @@ class Model(Pipeline, Weighter):
     @property
     def may_fork(self) -> bool:
         return self.network.device.type == "cpu"
+
+    @property
+    def chunk_particles(self) -> int | None:
+        return None if self.network.device.type == "cpu" else _GPU_PARTICLES
 
     def cautions(self, events: Events) -> list[str]:
         absent = sorted(self.blueprint.inputs.keys() - events.columns.keys() - VERTEX_INPUTS.keys())
