@@ -35,8 +35,7 @@ def measure(samples: Path) -> Iterator[Row]:
         for leaf in "PT", "Eta", "Phi", "Charge", "PdgID", "IsRecoPU":
             tree[f"PF.{leaf}"].array(entry_stop=EVENTS)
 
-    for name in "puppi", "softkiller", "chs":
-        yield compare(f"{name} weights", lambda name=name: BASELINES[name](events), "uproot read", read)
+    yield compare("puppi weights", lambda: BASELINES["puppi"](events), "uproot's read", read)
     everything = np.ones(len(events.pt), bool)
     yield compare(
         "PUPPI's cone sums, all particles",
@@ -49,7 +48,7 @@ def measure(samples: Path) -> Iterator[Row]:
         yield compare(
             job,
             lambda jets=jets: pileup.evaluate([], events, jets=jets),
-            "fastjet, once on the unweighted events",
+            "FastJet, once",
             lambda: cluster(events),
             repeats=1,
         )

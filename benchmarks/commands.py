@@ -1,4 +1,4 @@
-"""Whole commands in fresh processes: start-up, and growth from 400 to 4,000 events."""
+"""Whole commands in fresh processes: on 10 events at PU140, and then on 4,000 against 400."""
 
 import os
 import subprocess
@@ -30,7 +30,6 @@ COMMANDS = {
     "evaluate default --no-jets": "evaluate default --no-jets --data IN --out OUT",
     "adapt default": "adapt default IN --out OUT",
     "train, streamed, one epoch": f"{TRAIN} --out OUT",
-    "train sage, streamed, one epoch": f"{TRAIN} --model sage --out OUT",
 }
 
 
@@ -49,7 +48,7 @@ def measure(samples: Path) -> Iterator[Row]:
         return lambda: subprocess.run([sys.executable, "-c", code], check=True)
 
     usage, torch, uproot = best_times(lambda: run("--help"), python("import torch"), python("import uproot"), repeats=3)
-    yield Row("pileup --help", usage, "import torch", torch)
+    yield Row("--help", usage, "import torch", torch)
     events = pileup.read(samples / "samples/gg_PU140.root")
     with TemporaryDirectory() as scratch:
         files = {count: Path(scratch, f"{count}.root") for count in (10, 400, 4000)}
@@ -58,12 +57,11 @@ def measure(samples: Path) -> Iterator[Row]:
         for name, command in COMMANDS.items():
             floor = ("import torch", torch) if "default" in name or "train" in name else ("import uproot", uproot)
             run(command, files[10])
-            yield Row(f"pileup {name}, 10 events", run(command, files[10])[0], *floor)
-            (small, small_memory), (large, large_memory) = (run(command, files[count]) for count in (400, 4000))
-            yield Row(f"pileup {name}, 4,000 events", large, "400 events", small)
-            yield Row("… its peak memory", large_memory, "400 events", small_memory, "MB")
-        for name in "convert", "apply puppi", "apply default":
-            cold = run(COMMANDS[name], files[10], NUMBA_CACHE_DIR=str(Path(scratch, name)))[0]
-            yield Row(
-                f"pileup {name}, 10 events, first call ever", cold, "later calls", run(COMMANDS[name], files[10])[0]
-            )
+            (few, _), (small, small_memory), (large, large_memory) = (run(command, path) for path in files.values())
+            more = {
+                "4,000 events": f"{large:.3g} s ({large / small:.1f}×)",
+                "memory": f"{large_memory:.0f} MB ({large_memory / small_memory:.2f}×)",
+            }
+            if name.startswith(("convert", "apply")):
+                more["first call ever"] = f"{run(command, files[10], NUMBA_CACHE_DIR=f'{scratch}/{name}')[0]:.3g} s"
+            yield Row(name, few, *floor, more=more)

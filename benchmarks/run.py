@@ -5,12 +5,15 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-TOPICS = ("graphs", "files", "cores", "training", "methods", "baselines", "latency", "commands", "simulation")
+TOPICS = (
+    *("files", "jobs", "commands", "cores", "host", "latency"),
+    *("graphs", "baselines", "training", "methods", "simulation"),
+)
 HEADING = """# Benchmarks
 
 `make benchmarks SAMPLES=FOLDER` writes this page; the folder holds the large test files. Each ratio is ours over the
 reference's, from one run in which the two take turns, so less is better. Times are the best of several warm runs,
-except for whole commands on events, which are single runs. Measured on {cores} cores of {processor}.
+except for long jobs, which are single runs. Measured on {cores} cores of {processor}.
 """
 
 
@@ -24,14 +27,11 @@ def main() -> None:
     lines = [HEADING.format(cores=os.cpu_count(), processor=processor)]
     for topic in arguments.topics:
         module = import_module(topic)
-        lines += [
-            f"## {topic.capitalize()}\n\n{module.__doc__}\n",
-            "| job | ours | reference | | ratio |\n|---|--:|---|--:|--:|",
-        ]
-        for job, ours, against, theirs, unit in module.measure(arguments.samples.resolve()):
-            lines.append(f"| {job} | {ours:.4g} {unit} | {against} | {theirs:.4g} {unit} | {ours / theirs:.3g} |")
-            print(lines[-1], flush=True)
-        lines.append("")
+        rows = [row.cells() for row in module.measure(arguments.samples.resolve())]
+        columns = list(dict.fromkeys(name for row in rows for name in row))
+        table = [columns, ["---"] * len(columns), *([row.get(name, "") for name in columns] for row in rows)]
+        lines += [f"## {topic.capitalize()}\n\n{module.__doc__}\n", *(f"| {' | '.join(row)} |" for row in table), ""]
+        print(*lines[-len(table) - 2 :], sep="\n", flush=True)
     if arguments.out:
         arguments.out.write_text("\n".join(lines), encoding="utf-8")
 

@@ -2,13 +2,17 @@
 
 import re
 import shutil
+import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import uproot
+from commands import run
 from timing import Row, compare
 
+import pileup
 from pileup.io.formats.delphes import derive_shares
 from pileup.io.formats.root import TTree
 from pileup.simulation import programs
@@ -24,8 +28,9 @@ CANDIDATES = "ParticleFlowCandidate"
 def measure(samples: Path) -> Iterator[Row]:
     yield _links(samples / "stock" / "delphes-3.5.1_gg_PU50.root")
     if shutil.which("DelphesPythia8"):
-        with TemporaryDirectory() as folder:
-            yield _simulation(Path(folder))
+        for level in 10, 200:
+            with TemporaryDirectory() as folder:
+                yield _simulation(Path(folder), level)
 
 
 def _links(path: Path) -> Row:
@@ -47,8 +52,8 @@ def _links(path: Path) -> Row:
     )
 
 
-def _simulation(folder: Path) -> Row:
-    sample = Sample.parse({"process": "gg", "pileup": 140, "events": 125, "pool_size": 1000})
+def _simulation(folder: Path, level: int) -> Row:
+    sample = Sample.parse({"process": "gg", "pileup": level, "events": 50, "pool_size": 1000})
     process = Process.for_sample(sample)
     pool = Pool.for_sample(sample, process, folder)
     (part,) = pool.parts(folder)
@@ -70,7 +75,12 @@ def _simulation(folder: Path) -> Row:
         with TemporaryDirectory() as scratch:
             run_detector(block, Path(scratch), whole_card)
 
-    job = f"simulate {sample.events} events at PU140, one core"
-    return compare(
-        job, lambda: simulate_block(block, folder / "block.root"), "Delphes with the whole CMS card", stock, repeats=1
+    ours = partial(simulate_block, block, folder / "block.root")
+    row = compare(f"simulate 50 events at PU{level}, one core", ours, "Delphes with the whole CMS card", stock, 1)
+    start = time.perf_counter()
+    pileup.simulate(out=folder / "small.root", process="gg", pileup=level, events=10, pool_size=1000)
+    small = time.perf_counter() - start
+    large, _ = run(f"simulate --process gg --pileup {level} --events 300 --pool-size 1000 --out OUT.root")
+    return row._replace(
+        more={"10 events and a pool, from Python": f"{small:.3g} s", "300, by command": f"{large:.3g} s"}
     )

@@ -1,7 +1,7 @@
 """Side-by-side timing: every figure is a ratio of two times from the same run."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple
 from unittest.mock import patch
@@ -15,6 +15,13 @@ class Row(NamedTuple):
     against: str  # the floor or the best peer
     reference_seconds: float
     unit: str = "s"
+    more: Mapping[str, str] = {}  # further columns
+
+    def cells(self) -> dict[str, str]:
+        ours, theirs = self.seconds, self.reference_seconds
+        reference = f"{self.against}: {theirs:.3g} {self.unit}"
+        main = {"job": self.job, "ours": f"{ours:.3g} {self.unit}", "reference": reference}
+        return main | {"ratio": f"{ours / theirs:.2f}", **self.more}
 
 
 @contextmanager

@@ -1,7 +1,6 @@
-"""A training step against stock PyG, and what StruRW adds to a whole run."""
+"""A training step against stock PyG, on one thread."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -58,14 +57,8 @@ def gcn_step(events: pileup.Events, device: str = "cpu", batch_events: int = 1) 
 
 
 def measure(samples: Path) -> Iterator[Row]:
-    source, target = (pileup.read(samples / f"samples/gg_PU{level}.root", entries=(0, 100)) for level in (140, 50))
+    events = pileup.read(samples / "samples/gg_PU140.root", entries=(0, 96))
     with one_thread():
-        yield gcn_step(source[:30])
+        yield gcn_step(events[:30])
         if torch.cuda.is_available():
-            yield gcn_step(source[:96], "cuda", batch_events=32)
-        for model, kind in ("gcn", "radius"), ("sage", "knn"):
-            run = partial(pileup.train, source, target, model=model, graph={"kind": kind}, device="cpu", check=False)
-            ours, erm = partial(run, method="strurw-erm"), partial(run, method="erm")
-            yield compare(
-                f"train strurw-erm, {model}, {kind}, PU140 to 50", ours, "the same run with erm", erm, repeats=3
-            )
+            yield gcn_step(events, "cuda", batch_events=32)
