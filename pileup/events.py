@@ -159,7 +159,7 @@ class Particles:
 class Events(Particles):
     """Reconstructed events, with every particle in the order of the input.
 
-    Making them checks the columns and brings them to the form below; docs/files.md lists what else they may be given.
+    Making them, from arrays or lists and with PDG codes or Kinds, checks the columns and brings them to the form below.
     """
 
     charge: Array  # int8

@@ -1,6 +1,20 @@
 # The training settings that `model: pileupnet` starts from. Any of them may be overridden, as in
 #   --set network.stages.first.hears.lc_tracks.k=12
 # A bundle stores all of `network`, so a change here moves no stored model.
+#
+# features, context  the state `own`: quantities of a particle, and their sums `over` particles of its event
+# a feature          the quantity `of`, then any of log (of x plus this), inverse (likewise), above, shift, scale,
+#                    absolute and limit, in that order. An unknown quantity is answered with the known ones.
+# edge_features      named lists of quantities of a pair, or of the sender
+# cones              the radii of the smooth pT sums that every neighbourhood also gives
+# a stage            its receivers, the earlier states that it reads, the neighbourhoods that it hears, its layers'
+#                    widths, and optionally a linear layer to project by and a stage that it adds_to
+# a neighbourhood    k, features and width; optionally receivers, senders, radius, deep (a second layer) and landing
+#                    (senders or both are placed where they reach the calorimeter). Without senders, the stage's
+#                    particles hear each other, states included.
+# a selection        vertex, leptons, min_pt, max_pt and margin, the most by which |eta| may pass the tracker's.
+#                    Particles beyond it pass above forward_min_pt.
+# gain               the particles that have one, up to most_log_gain
 graph: {max_eta: 5.2, min_pt: 0}
 optimiser: {kind: soap, rate: 0.004, clip: 1}
 strurw: {acts_on: candidates}

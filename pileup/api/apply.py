@@ -144,7 +144,8 @@ def apply(
 
     With `out`, write the TTree `Pileup` to that ROOT file, the same to a .parquet file, or shards to a folder, and
     return the path. Without it, return an awkward array with one record per event and the same fields, `score`,
-    `weight` and `factor` among them. For a dask-awkward array the result is one too.
+    `weight` and `factor` among them. For a dask-awkward array the result is one too. In an array, an event that is None
+    has no particles, and a particle that is None weighs 0.
 
     `jets` adds anti-kT jets and MET from momenta times `factor`, in the array as the vectors `Jet` and `MET`. Giving
     `jet_radius` (by default 0.4) or `jet_min_pt` (10 GeV) asks for them too.

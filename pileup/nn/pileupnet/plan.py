@@ -1,4 +1,4 @@
-"""Everything that defines a PileupNet, as data. docs/training.md explains the keys."""
+"""Everything that defines a PileupNet, as data. configs/networks/pileupnet.yaml explains the keys."""
 
 from typing import Literal, Self
 
