@@ -50,7 +50,9 @@ def measure(samples: Path) -> Iterator[Row]:
     with TemporaryDirectory() as scratch:
         write_sample(data := Path(scratch, "events.root"), (events[at % 400 :][:50] for at in range(0, 2000, 50)))
         for name, job in JOBS.items():
-            (one, _), (all_cores, serial) = (timed(*job, data, each) for each in ({min(cores)}, cores))
+            turns = 3 if name in ("apply default", "convert") else 1
+            times = [[timed(*job, data, each) for each in ({min(cores)}, cores)] for _ in range(turns)]
+            (one, _), (all_cores, serial) = map(min, zip(*times, strict=True))
             yield Row(name, all_cores, "one core", one)
             if name == "apply default":
                 yield Row("… its serial part", serial, "one core", one)

@@ -8,12 +8,12 @@ from time import perf_counter
 from unittest.mock import patch
 
 import numpy as np
-import torch
 from timing import Row, best_times, one_thread
 from torch.overrides import TorchFunctionMode
 
 import pileup
 from pileup.adaptation.augment.remix import remix
+from pileup.model.model import Model
 from pileup.nn.search import TensorSearch
 from pileup.training.domain import labelled_batch
 from pileup.training.generator import GeneratorMatch, GeneratorSettings
@@ -22,14 +22,19 @@ from pileup.training.soap import Soap
 
 PREDICTED, TRAINED = 285, 32  # the events in a GPU's batches
 
+Job = Callable[[pileup.Events], object]
+
 
 class TorchClock(TorchFunctionMode):
-    seconds = 0.0
+    def __init__(self) -> None:
+        super().__init__()
+        self.seconds, self.results = 0.0, []  # kept, or freeing them would count as the host's work
 
     def __torch_function__(self, function, types, args=(), kwargs=None):
         start = perf_counter()
         result = function(*args, **kwargs or {})
         self.seconds += perf_counter() - start
+        self.results.append(result)
         return result
 
 
@@ -40,17 +45,19 @@ def outside_torch(job: Callable[[], object]) -> float:
         return perf_counter() - start - clock.seconds
 
 
-def row(name: str, job: Callable[[pileup.Events], object], events: pileup.Events) -> Row:
+def row(name: str, job: Job, events: pileup.Events, on_host: Callable[[], float] = lambda: 0) -> Row:
+    """`on_host` gives the seconds of the work outside torch that grows with the events."""
     sparse = events[:2].select(np.arange(events.offsets[2]) % 100 == 0)
-    [whole] = best_times(lambda: job(events), repeats=1)
-    with (
-        patch("pileup.nn.search.Search", TensorSearch),
-        patch("pileup.model.model._CPU_PARTICLES", len(events.pt)),
-    ):
+    [whole] = best_times(partial(job, events), repeats=1)
+    with patch("pileup.nn.search.Search", TensorSearch):
         [calls] = best_times(partial(job, sparse))
-        full, empty = (min(outside_torch(partial(job, each)) for _ in range(2)) for each in (events, sparse))
-    host = calls + max(full - empty, 0)
+        host = calls + min(on_host() for _ in range(3))
     return Row(name, 1000 * host / len(events), "all on one core", 1000 * whole / len(events), "ms")
+
+
+def around_prediction(model: Model, events: pileup.Events) -> float:
+    with patch.object(Model, "answers", lambda _, p, *__: dict.fromkeys(pileup.Weights.NAMES, p["pt"])):
+        return best_times(partial(model, events))[0]
 
 
 def measure(samples: Path) -> Iterator[Row]:
@@ -63,7 +70,7 @@ def measure(samples: Path) -> Iterator[Row]:
         batch = kept[key] = kept.get(key) or labelled_batch(model, events)
         output = model.network(batch)
         optimiser.zero_grad()
-        torch.autograd.backward([supervised_loss(batch, output, False), *[match.loss(batch, output)] * (not key[1])])
+        (supervised_loss(batch, output, False) + (match.loss(batch, output) if batch.generator else 0)).backward()
         optimiser.step()
 
     def redraw(events: pileup.Events) -> None:
@@ -71,7 +78,8 @@ def measure(samples: Path) -> Iterator[Row]:
         labelled_batch(model, mixed[rng.permutation(len(events))])
 
     with one_thread():
-        yield row("predict", model, events[:PREDICTED])
+        yield row("predict", model, events[:PREDICTED], partial(around_prediction, model, events[:PREDICTED]))
         yield row("a training step on truth", step, events[:TRAINED].replace_unchecked(generated=None))
         yield row("… and generator particles", step, events[:TRAINED])
-        yield row("remix and batch, every fourth epoch", redraw, events[:TRAINED])
+        redrawing = partial(outside_torch, partial(redraw, events[:TRAINED]))
+        yield row("remix and batch, every fourth epoch", redraw, events[:TRAINED], redrawing)

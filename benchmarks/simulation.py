@@ -81,6 +81,4 @@ def _simulation(folder: Path, level: int) -> Row:
     pileup.simulate(out=folder / "small.root", process="gg", pileup=level, events=10, pool_size=1000)
     small = time.perf_counter() - start
     large, _ = run(f"simulate --process gg --pileup {level} --events 300 --pool-size 1000 --out OUT.root")
-    return row._replace(
-        more={"10 and a pool, from Python": f"{small:.3g} s", "300, by command": f"{large:.3g} s"}
-    )
+    return row._replace(more={"10 and a pool, from Python": f"{small:.3g} s", "300, by command": f"{large:.3g} s"})

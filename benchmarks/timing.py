@@ -20,8 +20,8 @@ class Row(NamedTuple):
     def cells(self) -> dict[str, str]:
         ours, theirs = self.seconds, self.reference_seconds
         reference = f"{self.against}: {theirs:.3g} {self.unit}"
-        main = {"job": self.job, "ours": f"{ours:.3g} {self.unit}", "reference": reference}
-        return main | {"ratio": f"{ours / theirs:.2f}", **self.more}
+        main = {"job": self.job, "ours": f"{float(f'{ours:.3g}'):g} {self.unit}", "reference": reference}
+        return main | {"ratio": f"{ours / theirs:#.3g}", **self.more}
 
 
 @contextmanager
