@@ -29,9 +29,11 @@ def main() -> None:
         module = import_module(topic)
         rows = [row.cells() for row in module.measure(arguments.samples.resolve())]
         columns = list(dict.fromkeys(name for row in rows for name in row))
-        table = [columns, ["---"] * len(columns), *([row.get(name, "") for name in columns] for row in rows)]
-        lines += [f"## {topic.capitalize()}\n\n{module.__doc__}\n", *(f"| {' | '.join(row)} |" for row in table), ""]
-        print(*lines[-len(table) - 2 :], sep="\n", flush=True)
+        table = [columns, *([row.get(name, "") for name in columns] for row in rows)]
+        head, *body = (f"| {' | '.join(row)} |" for row in table)
+        section = [f"## {topic.capitalize()}\n\n{module.__doc__}\n", head, "|---" * len(columns) + "|", *body, ""]
+        print(*section, sep="\n", flush=True)
+        lines += section
     if arguments.out:
         arguments.out.write_text("\n".join(lines), encoding="utf-8")
 
