@@ -14,6 +14,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import cycle
+from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
 from pileup.errors import PileupError
@@ -56,13 +57,13 @@ def forkable_cores() -> int:
 def on_cores(work: Callable[[Item], Result], items: Sequence[Item], cores: int) -> Generator[Result, None, None]:
     """Each item's result, in order. Few are made ahead, so memory does not grow with their number."""
     pool = ProcessPoolExecutor(min(cores, len(items)), multiprocessing.get_context("fork"), _begin, (work,))
-    # Results wait in files in memory. To take them from a pipe would cost this one process several times as much.
-    slots = [os.memfd_create("result") for _ in range(2 * cores + 1)]
+    # Results wait in nameless files. To take them from a pipe would cost this one process several times as much.
+    slots = [TemporaryFile() for _ in range(2 * cores + 1)]  # noqa: SIM115
     waiting: deque[Future[int]] = deque()
     try:
         for item, slot in zip(items, cycle(slots)):
             with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # about idle pools of threads
-                waiting.append(pool.submit(_run, item, slot))
+                waiting.append(pool.submit(_run, item, slot.fileno()))
             if len(waiting) == len(slots):
                 yield _collect(waiting.popleft().result())
         while waiting:
@@ -72,7 +73,7 @@ def on_cores(work: Callable[[Item], Result], items: Sequence[Item], cores: int) 
     finally:
         pool.shutdown(cancel_futures=True)
         for slot in slots:
-            os.close(slot)
+            slot.close()
 
 
 def _begin(work: Callable[[Any], Any]) -> None:

@@ -121,3 +121,17 @@ def test_root_accepts_the_tree_as_a_friend(toy, tmp_path):
     )
     shown = subprocess.run(["root", "-l", "-b", "-q", "-e", script], cwd=tmp_path, capture_output=True, text=True)
     assert f"kept {np.count_nonzero((EVENTS.vertex != Vertex.OC) & (EVENTS.pt > 1))}\n" in shown.stdout, shown.stderr
+
+
+def test_a_weighter_gets_chunks_of_the_size_that_it_asks_for(monkeypatch):
+    class Greedy(pileup.Weighter):
+        chunk_particles = 100_000
+
+        def __call__(self, events):
+            sizes.append(len(events.pt))
+            return pileup.Weights(*[np.ones_like(events.pt)] * 2)
+
+    sizes = []
+    monkeypatch.setattr(files, "CHUNK_PARTICLES", 700)
+    pileup.apply(Greedy(), pileup.demo_file("gg_PU140"))
+    assert len(sizes) == 3 and 90_000 < max(sizes) <= 100_000
