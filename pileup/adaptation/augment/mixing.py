@@ -44,7 +44,8 @@ def mix(
     donors = donors if donors is events else donors.replace_unchecked(detector=events.detector)
     pool = events if donors is events else Events.concatenate([events, donors])
     truth = pool.require_truth("Remixing")
-    p = {name: tensor(np.require(x, None, "CW")) for name, x in (pool.built_in() | pool.columns | vars(truth)).items()}
+    columns = pool.built_in() | pool.columns | vars(truth)
+    p = {name: tensor(np.require(column, requirements=["C", "W"])) for name, column in columns.items()}
 
     stripped, kept = p["is_lc"].new_zeros(len(pool.pt)), p["is_lc"].new_ones(own)
     if survival is not None:
