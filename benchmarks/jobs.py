@@ -90,22 +90,21 @@ def recorded(folder: Path) -> Iterator[Row]:
         *("apply puppi, MiniAOD, 2,450 events", partial(pileup.apply, "puppi", out="w.root", overwrite=True), miniaod),
         *("apply puppi IN --out OUT.root", "uproot's read", partial(read_miniaod, miniaod[0])),
     )
-    events = pileup.read(folder / "flat_2015_data.root", entries=(0, EVENTS))
-    flat = [folder / "flat_2015_data.root"] * 2
+    flat = folder / "flat_2015_data.root"
     for vertices in 20, 200:
-        overlay = partial(pileup.overlay, flat[0], "o.root", vertices=vertices, host_vertices=19, overwrite=True)
-        overlay(entries=(0, len(events)))
+        overlay = partial(pileup.overlay, flat, "o.root", vertices=vertices, host_vertices=19, overwrite=True)
+        overlay(entries=(0, EVENTS))
         made = pileup.read("o.root")
 
         def floor(made: pileup.Events = made) -> None:
-            pileup.read(flat[0], entries=(0, EVENTS))
+            pileup.read(flat, entries=(0, EVENTS))
             write_sample(Path("o.root"), [made])
 
         large, small, reference = best_times(
             *(partial(overlay, entries=(0, count)) for count in (EVENTS, 10)), floor, repeats=1
         )
         command = f"overlay IN --entries 0:{EVENTS} --vertices {vertices} --host-vertices 19 --out OUT.root"
-        more = {"10 events": f"{small:.3g} s", "command": f"{run(command, flat[0])[0]:.3g} s"}
+        more = {"10 events": f"{small:.3g} s", "command": f"{run(command, flat)[0]:.3g} s"}
         yield Row(f"overlay to {vertices} vertices", large, "reading and writing", reference, more=more)
 
 

@@ -40,7 +40,6 @@ def mix(
     Each donor is turned by a random angle in φ. It gives only what is wholly pileup.
     """
     own, tensor = len(events.pt), lambda array: torch.as_tensor(array, device=device)
-    draws = None if survival is None else rng.random(own, np.float32)
     donors = donors if donors is events else donors.replace_unchecked(detector=events.detector)
     pool = events if donors is events else Events.concatenate([events, donors])
     truth = pool.require_truth("Remixing")
@@ -49,15 +48,17 @@ def mix(
 
     stripped, kept = p["is_lc"].new_zeros(len(pool.pt)), p["is_lc"].new_ones(own)
     if survival is not None:
+        draws = rng.random(own, np.float32)
         stripped[:own] = tensor(draws) >= tensor(survival).repeat_interleave(tensor(events.counts))
         kept = ~stripped[:own] | _seen_without_pileup({name: column[:own] for name, column in p.items()})
 
     offers = donors.require_truth("Remixing").share == 0
     counts = donors.count(offers)
     layers = _plan(donors, offers, counts, missing, rng)
+    sizes_offered = tensor(counts[layers.donor])
     offered = tensor(offers).nonzero()[:, 0] + len(pool.pt) - len(donors.pt)
-    offered = offered[_ranges(tensor(offsets_from(counts)[layers.donor]), tensor(counts[layers.donor]))]
-    taken = tensor(layers.draws) < tensor(layers.survival).repeat_interleave(tensor(counts[layers.donor]))
+    offered = offered[_ranges(tensor(offsets_from(counts)[layers.donor]), sizes_offered)]
+    taken = tensor(layers.draws) < tensor(layers.survival).repeat_interleave(sizes_offered)
 
     # The events' own particles are the first pieces, and the layers the others.
     passed = torch.cat([kept, taken]).nonzero()[:, 0]
