@@ -22,7 +22,8 @@ from pileup.training.track_errors import TrackErrorSettings
 DEFAULT_MODEL = "pileupnet"
 TRACKER = "tracker"  # as `graph.max_eta`: the reach of the source's tracker
 
-Files = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or ())]
+Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or ())]
+Files = Names
 
 
 class OptimiserSettings(Settings):
@@ -56,6 +57,7 @@ class TrainConfig(Settings):
     source: Files = ()
     target: Files = ()
     init: str | None = None  # a model to start from
+    frozen: Names = ()  # parts of its network that do not learn
     target_entries: str | None = None  # START:STOP
     layout: str | None = None
     target_layout: str | None = None

@@ -1,6 +1,5 @@
 """A training run on collision events, from opened files to a calibrated model."""
 
-from copy import deepcopy
 from pathlib import Path
 from typing import Any, cast
 
@@ -28,6 +27,7 @@ from pileup.nn.pileupnet.plan import Plan
 from pileup.training.config import TrainConfig, presets_of
 from pileup.training.data import event_domains
 from pileup.training.domain import event_domain, labelled_batch
+from pileup.training.fine_tuning import continued, frozen
 from pileup.training.generator import GeneratorMatch, KeepGain
 from pileup.training.loop import fit, seeded
 from pileup.training.methods import Method
@@ -108,7 +108,8 @@ def train_on_events(
     generated = any(each.generated is not None for each in source.starts)
     blueprint = start.blueprint if start else draw_blueprint(config, source, target, generated)
     with seeded(config.seed):
-        network = (deepcopy(start.network) if start else blueprint.make_network()).to(choose_device(config.device))
+        blueprint, network = continued(start, config) if start else (blueprint, blueprint.make_network())
+        network.to(choose_device(config.device))
         gain = [GeneratorMatch(config.generator) if generated else KeepGain(network)] if network.has_gain else []
         method = Method(config, network, *gain)
     learned_from = ["particle truth"] * source.has_truth + ["generator particles"] * (generated and network.has_gain)
@@ -121,7 +122,8 @@ def train_on_events(
     sources = training.samples()
     if not start:
         network.fit_inputs(labelled_batch(model, sources[0][:_STANDARDISING_EVENTS]))
-    history = fit(network, method, domains, config, checkpoint)
+    with frozen(network, config):
+        history = fit(network, method, domains, config, checkpoint)
 
     targets = [each.without_truth() for each in event_domain(domains.target, model).samples()] if target else []
     corrected = config.correct_priors and not any(part.calibrates for part in method.parts)

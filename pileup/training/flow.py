@@ -88,7 +88,9 @@ class Reference:
 
     def losses(self, factor: Tensor) -> dict[str, Tensor]:
         """Huber losses in units of the expected errors, for each event."""
-        return {"flow": self._flow(factor) / self.events} | self.sums(factor)
+        forward = self.particles[1].abs() >= self.tracker_eta
+        forward_met = _huber(self._met_residuals(torch.where(forward, factor, factor.detach()))[2:])
+        return {"flow": self._flow(factor) / self.events, "forward_met": forward_met / self.events} | self.sums(factor)
 
     def sums(self, factor: Tensor) -> dict[str, Tensor]:
         """The terms of jets and MET."""
@@ -105,11 +107,15 @@ class Reference:
 
         This term is safe only for a network that cannot see the event's balance, or it would learn to erase MET.
         """
+        residuals = self._met_residuals(factor)
+        return _huber(residuals[:2]) + _huber(residuals[2:] / 2)
+
+    def _met_residuals(self, factor: Tensor) -> Tensor:
+        """In x and y in the tracker, and then everywhere."""
         (pt, *place), (true_pt, *true_place) = self.particles, self.generated
         found, true = self._momenta(pt * factor, *place), self._momenta(true_pt, *true_place)
         activity = found[0].detach()
-        residuals = (found - true)[1:] / (50 + 0.5 * activity + 0.0005 * activity.square()).sqrt()
-        return _huber(residuals[:2]) + _huber(residuals[2:] / 2)
+        return (found - true)[1:] / (50 + 0.5 * activity + 0.0005 * activity.square()).sqrt()
 
     def _momenta(self, pt: Tensor, eta: Tensor, phi: Tensor, event: Tensor) -> Tensor:
         """For each event: pT, px and py in the tracker, then px and py everywhere."""

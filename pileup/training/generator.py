@@ -26,6 +26,8 @@ class GeneratorSettings(Settings):
     jet_pt: NonNegativeFloat = 0.2
     jet_mass: NonNegativeFloat = 0.06
     met: NonNegativeFloat = 0.25
+    # Moves only particles beyond the tracker. There the flow asks for the underlying event, which gives MET only noise.
+    forward_met: NonNegativeFloat = 0
     beside_truth: NonNegativeFloat = 0.15  # times this where particles have truth, whose gradient is far less noisy
 
     def total(self, terms: Mapping[str, Tensor]) -> Tensor:

@@ -31,7 +31,7 @@ def test_the_seam_in_phi_is_nowhere_special():
     def turned(particles, angle):
         return replace(particles, phi=((particles.phi + angle + np.pi) % (2 * np.pi) - np.pi).astype("f4"))
 
-    angles = np.arange(0, 2 * np.pi, np.pi / 4)  # whole steps of the coarsest grid
+    angles = np.arange(4) * np.pi / 2  # which leave the coarsest grid, and the axes of MET, in place
     found = [
         losses(replace(turned(EVENTS, a), generated=turned(EVENTS.generated, a)), 0.7 + 0 * EVENTS.pt) for a in angles
     ]
@@ -47,3 +47,9 @@ def test_a_cone_has_the_pt_and_mass_of_its_jet():
     )
     assert reference.jet_pt.item() == pytest.approx(jet.pt[0], rel=0.01)
     assert reference.jet_mass.item() == pytest.approx(jet.mass[0], rel=0.02)
+
+
+def test_the_forward_term_of_met_moves_only_particles_beyond_the_tracker():
+    factor = torch.ones(len(EVENTS.pt), requires_grad=True)
+    Reference(EVENTS, EVENTS.generated, CPU).losses(factor)["forward_met"].backward()
+    assert np.array_equal(factor.grad != 0, np.abs(EVENTS.eta) > 2.5)

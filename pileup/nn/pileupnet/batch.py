@@ -24,6 +24,7 @@ class ParticleBatch(Batch):
     own: Tensor  # the features of the particles that have a state
     groups: Mapping[Group, Tensor]  # their rows
     lists: Mapping[tuple[str, str], Neighbours]  # by stage and neighbourhood
+    jets: Neighbours | None
 
     def slots(self, group: Group) -> Tensor:
         """For each particle, its position in the group."""

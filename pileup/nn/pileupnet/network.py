@@ -15,8 +15,9 @@ from pileup.nn.network import Network, Output
 from pileup.nn.pileupnet.balance import MomentumBalance
 from pileup.nn.pileupnet.batch import Group, ParticleBatch
 from pileup.nn.pileupnet.edges import Edges, Neighbours
+from pileup.nn.pileupnet.jets import JetLayers, find_jets
 from pileup.nn.pileupnet.messages import Described, Messages, perceptron
-from pileup.nn.pileupnet.plan import Plan, Stage
+from pileup.nn.pileupnet.plan import Feature, Plan, Stage
 from pileup.nn.search import Search
 
 
@@ -33,6 +34,13 @@ class StageLayers(nn.Module):
 
 def _describe(layer: Messages, batch: ParticleBatch, neighbours: Neighbours, group: Group) -> Described:
     return layer.describe(Edges(batch.p, neighbours), batch.slots(group))
+
+
+def _of_events(p: Columns, features: tuple[Feature, ...], rows: Tensor) -> Tensor:
+    """For each of the rows, sums over its event."""
+    sums = p.sums(*(p[each.of] * (each.over or Selection()).mask(p) for each in features))
+    scaled = torch.stack([each.scaled(total) for each, total in zip(features, sums.unbind(), strict=True)], dim=1)
+    return scaled.index_select(0, p.event.index_select(0, rows))
 
 
 class PileupNet(Network):
@@ -52,8 +60,12 @@ class PileupNet(Network):
         self.dropout = Dropout(plan.dropout)
         self.share = nn.Linear(self.width, 1)
         self.gain = nn.Linear(self.width, 1) if plan.gain else None
-        for parameter in self.gain.parameters() if self.gain else ():
-            nn.init.zeros_(parameter)
+        self.jets = JetLayers(plan.jets, self.width) if plan.jets and plan.gain else None
+        self.width += len(plan.activity)  # it ends the embedding
+        self.activity = nn.Sequential(perceptron(self.width, 16), nn.Linear(16, classes)) if plan.activity else None
+        for last in filter(None, (self.gain, self.activity and self.activity[-1])):
+            for parameter in last.parameters():
+                nn.init.zeros_(parameter)
         with torch.no_grad():  # most neutrals are pileup
             self.share.bias[0] -= 2
             self.classifier.bias[1] -= 2
@@ -81,29 +93,38 @@ class PileupNet(Network):
                 found = search.nearest(p, receivers, senders, each.k, each.radius, each.landing)
                 lists[stage_name, name] = Neighbours(receivers, found)
         own = self._own_features(p, groups[None])
-        return ParticleBatch(p, own, groups, lists, offsets=p.offsets, outputs=outputs)
+        jets = find_jets(p, stateful, groups[None], search, self.jets.plan) if self.jets else None
+        return ParticleBatch(p, own, groups, lists, jets, offsets=p.offsets, outputs=outputs)
 
     def _own_features(self, p: Columns, rows: Tensor) -> Tensor:
-        plan = self.plan
-        sums = p.sums(*(p[each.of] * (each.over or Selection()).mask(p) for each in plan.context))
-        context = torch.stack([each.scaled(total) for each, total in zip(plan.context, sums.unbind(), strict=True)])
-        own = [each.scaled(p[each.of].index_select(0, rows)) for each in plan.features]
+        own = [each.scaled(p[each.of].index_select(0, rows)) for each in self.plan.features]
         own += [column.index_select(0, rows) for column in p.extras]
-        return torch.cat([torch.stack(own, dim=1), context.T.index_select(0, p.event.index_select(0, rows))], dim=1)
+        return torch.cat([torch.stack(own, dim=1), _of_events(p, self.plan.context, rows)], dim=1)
 
     def fit_inputs(self, graph: Batch) -> None:
         """The features have fixed scales, so that they mean the same at every pileup level."""
 
     def embed(self, batch: ParticleBatch) -> Tensor:
-        return batch.of_outputs(self._states(batch))
+        return self._embedding(batch, self._states(batch))
+
+    def _embedding(self, batch: ParticleBatch, states: Tensor) -> Tensor:
+        if not self.activity:
+            return batch.of_outputs(states)
+        rows = batch.at_outputs(torch.arange(batch.p.event.shape[0], device=states.device))
+        return torch.cat([batch.of_outputs(states), _of_events(batch.p, self.plan.activity, rows)], dim=1)
 
     def forward(self, batch: ParticleBatch) -> Output:
         states = self._states(batch)
-        output = self.read_out(batch.of_outputs(states))
+        output = self.read_out(self._embedding(batch, states))
         if self.gain is None or self.plan.gain is None:
             return output
-        log_gain = torch.zeros_like(batch.p["pt"]).index_copy(0, batch.groups[None], self.gain(states)[:, 0].tanh())
-        return output._replace(log_gain=self.plan.most_log_gain * log_gain * self.plan.gain.mask(batch.p))
+        rows, logit = batch.groups[None], self.gain(states)[:, 0]
+        most = self.plan.most_log_gain * self.plan.gain.mask(batch.p).index_select(0, rows)
+        if self.jets and batch.jets:
+            weight = self.share(states)[:, 0].sigmoid().maximum(batch.p["lc"].index_select(0, rows))
+            first_look = weight.detach(), most * logit.detach().tanh()
+            logit = logit + self.jets(Edges(batch.p, batch.jets), batch.slots(None), states, *first_look)
+        return output._replace(log_gain=torch.zeros_like(batch.p["pt"]).index_copy(0, rows, most * logit.tanh()))
 
     def _states(self, batch: ParticleBatch) -> Tensor:
         states: dict[str, tuple[Tensor, Group]] = {"own": (batch.own, None)}
@@ -128,4 +149,6 @@ class PileupNet(Network):
         return h + self.balance(batch.p, batch.groups[None], self.share(h)[:, 0].detach().sigmoid())
 
     def read_out(self, embedding: Tensor) -> Output:
-        return Output(self.classifier(embedding), embedding, {"share": self.share(embedding)[:, 0]})
+        local = embedding[:, : self.share.in_features]
+        logits = self.classifier(local) + self.activity(embedding) if self.activity else self.classifier(local)
+        return Output(logits, embedding, {"share": self.share(local)[:, 0]})

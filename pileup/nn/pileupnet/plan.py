@@ -10,7 +10,7 @@ from pileup.nn.columns import DERIVED, PLAIN, Selection
 from pileup.nn.network import Architecture
 from pileup.nn.pileupnet.edges import OF_PAIRS
 from pileup.nn.search import Landing
-from pileup.settings import Sparse
+from pileup.settings import Settings, Sparse
 
 Width = PositiveInt | Literal["light", "wide", "half_wide", "embedding"]
 
@@ -60,17 +60,37 @@ class Stage(Sparse):
     adds_to: str | None = None  # an earlier stage, whose particles and width the sum then has
 
 
+class Jets(Settings):
+    """The cones in which the gains get a second look."""
+
+    seeds: Selection
+    radius: PositiveFloat = 0.4
+    # A softer cone is left alone. The loss knows only generator jets above 20 GeV, and would inflate it towards those.
+    min_pt: PositiveFloat = 20
+    k: int = Field(96, ge=1, le=256)  # particles that a seed lists
+    members: PositiveInt = 48  # of those, by their pT after the first look
+    width: PositiveInt = 32
+
+    @model_validator(mode="after")
+    def _members_are_listed(self) -> Self:
+        if self.members > self.k:
+            raise ValueError("`members` cannot be more than `k`.")
+        return self
+
+
 class Plan(Architecture):
     widths: tuple[PositiveInt, PositiveInt, PositiveInt]  # light, wide and embedding
     activation: Literal["relu"] = Field("relu", exclude=True)
     heads: Literal[1] = Field(1, exclude=True)
     features: tuple[Feature, ...] = Field(min_length=1)  # of a particle itself
     context: tuple[Feature, ...] = Field(min_length=1)  # of its event
+    activity: tuple[Feature, ...] = ()  # of its event too, but for the score alone
     edge_features: dict[str, tuple[Feature, ...]]
     cones: tuple[PositiveFloat, ...] = Field(min_length=1)  # ΔR at which a sender's pT counts a quarter
     stages: dict[str, Stage] = Field(min_length=1)  # the last gives the embedding
     gain: Selection | None = None  # the particles whose weight it scales to a factor; these get a state too
     most_log_gain: PositiveFloat = 1.5
+    jets: Jets | None = None
     balance: bool = False  # release 0.1.0's last stage
 
     def width(self, width: Width) -> int:
@@ -81,7 +101,7 @@ class Plan(Architecture):
     @model_validator(mode="after")
     def _names_exist(self) -> Self:
         columns, states = [*PLAIN, *DERIVED], ["own"]
-        uses = [("quantity", each.of, columns) for each in self.features + self.context]
+        uses = [("quantity", each.of, columns) for each in self.features + self.context + self.activity]
         uses += [("quantity", each.of, [*columns, *OF_PAIRS]) for set_ in self.edge_features.values() for each in set_]
         for name, stage in self.stages.items():
             uses += [("earlier stage", state, states) for state in (*stage.reads, stage.adds_to or "own")]
