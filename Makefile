@@ -26,11 +26,14 @@ benchmarks: .venv/installed
 	$(BIN)/python benchmarks/run.py $(SAMPLES) --out docs/benchmarks.md
 
 # RECORDED is the MiniAOD file that models/default/README.md names. An interrupted run resumes.
+default-model: TRAIN = $(BIN)/pileup train --target $(RECORDED)
 default-model: .venv/installed
 	$(if $(RECORDED),,$(error Name the recorded events, as in RECORDED=miniaod.root))
 	$(BIN)/pileup simulate default_model --out samples
-	test -d samples/first || $(BIN)/pileup train configs/train/default_model.yaml --target $(RECORDED) --out samples/first
-	$(BIN)/pileup train configs/train/default_model_2.yaml --init samples/first --target $(RECORDED) --out models/default --overwrite
+	test -d samples/first || $(TRAIN) configs/train/default_model.yaml --out samples/first
+	test -d samples/second || $(TRAIN) configs/train/default_model_2.yaml --init samples/first --out samples/second
+	test -d samples/third || $(TRAIN) configs/train/default_model_3.yaml --init samples/second --out samples/third
+	$(TRAIN) configs/train/default_model_4.yaml --init samples/third --out models/default --overwrite
 
 # torch goes first, at the tested release, so that nothing else picks another build.
 .venv/installed: setup.cfg pyproject.toml

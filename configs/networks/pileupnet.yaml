@@ -15,6 +15,9 @@
 # a selection        vertex, leptons, min_pt, max_pt and margin, the most by which |eta| may pass the tracker's.
 #                    Particles beyond it pass above forward_min_pt.
 # gain               the particles that have one, up to most_log_gain
+# jets               optional: a second look at the gains, in cones of `radius` above `min_pt` around the hardest `seeds`.
+#                    Each lists k particles, and reads the hardest `members` of them with layers of `width`.
+# activity           optional: features like those of context, for the score alone, so they may count LC tracks
 graph: {max_eta: 5.2, min_pt: 0}
 optimiser: {kind: soap, rate: 0.004, clip: 1}
 strurw: {acts_on: candidates}
