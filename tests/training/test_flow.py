@@ -31,10 +31,12 @@ def test_the_seam_in_phi_is_nowhere_special():
     def turned(particles, angle):
         return replace(particles, phi=((particles.phi + angle + np.pi) % (2 * np.pi) - np.pi).astype("f4"))
 
-    angles = np.arange(4) * np.pi / 2  # which leave the coarsest grid, and the axes of MET, in place
+    angles = np.arange(0, 2 * np.pi, np.pi / 4)  # whole steps of the coarsest grid
     found = [
         losses(replace(turned(EVENTS, a), generated=turned(EVENTS.generated, a)), 0.7 + 0 * EVENTS.pt) for a in angles
     ]
+    np.testing.assert_allclose(found[::2], [found[0]] * len(angles[::2]), rtol=2e-3)
+    found = np.delete(found, 1, axis=1)  # forward_met is past its Huber bend in x or y, so only quarter turns keep it
     np.testing.assert_allclose(found, [found[0]] * len(angles), rtol=2e-3)
 
 
