@@ -21,7 +21,7 @@ from pileup.events import Events
 from pileup.execution.progress import log
 from pileup.nn.batch import Batch
 from pileup.nn.network import Output
-from pileup.training.config import Files, TrainConfig
+from pileup.training.config import Names, TrainConfig
 from pileup.training.domain import event_domain, labelled_batch
 from pileup.training.objectives import supervised_loss
 from pileup.training.parts import MethodSettings, Penalty, Run, Step
@@ -35,7 +35,7 @@ class MaskedTargetSettings(MethodSettings):
 
 
 class OverlaySettings(MaskedTargetSettings):
-    zero_bias: Files = ()  # events to add; by default they are found in the target
+    zero_bias: Names = ()  # events to add; by default they are found in the target
     vertices: tuple[PositiveFloat, PositiveFloat] | None = (5, 100)  # how many are added, at least and at most
     jets: float = Field(3.0, ge=0)  # how much it counts that the weights, too, give the host's jets and MET
     tolerated: float = Field(0.1, ge=0, le=1)  # the part of the pileup neutrals that those may hold

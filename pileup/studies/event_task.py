@@ -26,7 +26,7 @@ from pileup.studies.task import (
     stamps,
     validation_merit,
 )
-from pileup.training.config import Files, TrainConfig, presets_of, resolve_config
+from pileup.training.config import Names, TrainConfig, presets_of, resolve_config
 from pileup.training.data import held_out
 from pileup.training.event_run import open_domains
 from pileup.training.fine_tuning import fixed_by
@@ -88,8 +88,8 @@ def _unadapted(config: TrainConfig) -> TrainConfig:
 class EventTask(Task):
     """The target's truth is for scoring. Training sees its events without it, unless the settings say otherwise."""
 
-    source: Files
-    target: Files
+    source: Names
+    target: Names
     source_entries: str | None = None  # START:STOP
     target_entries: str | None = None
     train_on: Literal["source", "target"] = "source"  # the target's `source_entries` show what is reachable
@@ -101,7 +101,7 @@ class EventTask(Task):
         return {"check": False, "processes": 1}
 
     def located(self, folder: Path) -> Self:
-        def absolute(names: Files) -> Files:
+        def absolute(names: Names) -> Names:
             found = locate([name if "://" in name else str(folder / Path(name).expanduser()) for name in names])
             return tuple(map(str, found))
 

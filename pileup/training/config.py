@@ -23,7 +23,6 @@ DEFAULT_MODEL = "pileupnet"
 TRACKER = "tracker"  # as `graph.max_eta`: the reach of the source's tracker
 
 Names = Annotated[tuple[str, ...], BeforeValidator(lambda value: [value] if isinstance(value, str) else value or ())]
-Files = Names
 
 
 class OptimiserSettings(Settings):
@@ -54,8 +53,8 @@ class TrainConfig(Settings):
     target_labels: float = Field(0.0, ge=0, lt=1)  # the part of the target whose truth is used; marks the result
 
     # Collision events
-    source: Files = ()
-    target: Files = ()
+    source: Names = ()
+    target: Names = ()
     init: str | None = None  # a model to start from
     frozen: Names = ()  # parts of its network that do not learn
     target_entries: str | None = None  # START:STOP

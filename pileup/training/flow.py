@@ -88,41 +88,38 @@ class Reference:
 
     def losses(self, factor: Tensor) -> dict[str, Tensor]:
         """Huber losses in units of the expected errors, for each event."""
-        forward = self.particles[1].abs() >= self.tracker_eta
-        forward_met = _huber(self._met_residuals(torch.where(forward, factor, factor.detach()))[2:])
-        return {"flow": self._flow(factor) / self.events, "forward_met": forward_met / self.events} | self.sums(factor)
+        central, forward = self._met_residuals(factor)
+        terms = {"flow": self._flow(factor), "forward_met": _huber(central.detach() + forward)}
+        return {name: term / self.events for name, term in terms.items()} | self._sums(factor, central, forward)
 
     def sums(self, factor: Tensor) -> dict[str, Tensor]:
         """The terms of jets and MET."""
+        return self._sums(factor, *self._met_residuals(factor))
+
+    def _sums(self, factor: Tensor, central: Tensor, forward: Tensor) -> dict[str, Tensor]:
         pt, mass = self.cones.pt_and_mass(factor)
         resolution = (0.04**2 + 0.6 / self.jet_pt + (4 / self.jet_pt).square()).sqrt()
         return {
-            "met": self._met(factor) / self.events,
+            "met": (_huber(central) + _huber((central + forward) / 2)) / self.events,
             "jet_pt": _huber(((pt + 1) / (self.jet_pt + 1)).log() / resolution) / self.events,
             "jet_mass": _huber((mass / self.jet_mass).log() / _MASS_RESOLUTION * self.central) / self.events,
         }
 
-    def _met(self, factor: Tensor) -> Tensor:
-        """The flow cannot tell an even error, which leaves MET alone, from a lopsided one.
+    def _met_residuals(self, factor: Tensor) -> tuple[Tensor, ...]:
+        """In the tracker and beyond. The flow cannot tell an even error, which leaves MET alone, from a lopsided one.
 
-        This term is safe only for a network that cannot see the event's balance, or it would learn to erase MET.
+        A loss on these is safe only for a network that cannot see the event's balance, or it would learn to erase MET.
         """
-        residuals = self._met_residuals(factor)
-        return _huber(residuals[:2]) + _huber(residuals[2:] / 2)
-
-    def _met_residuals(self, factor: Tensor) -> Tensor:
-        """In x and y in the tracker, and then everywhere."""
         (pt, *place), (true_pt, *true_place) = self.particles, self.generated
         found, true = self._momenta(pt * factor, *place), self._momenta(true_pt, *true_place)
         activity = found[0].detach()
-        return (found - true)[1:] / (50 + 0.5 * activity + 0.0005 * activity.square()).sqrt()
+        return ((found - true)[1:] / (50 + 0.5 * activity + 0.0005 * activity.square()).sqrt()).split(2)
 
     def _momenta(self, pt: Tensor, eta: Tensor, phi: Tensor, event: Tensor) -> Tensor:
-        """For each event: pT, px and py in the tracker, then px and py everywhere."""
+        """For each event: pT, px and py in the tracker, then px and py beyond it."""
         x, y, inside = pt * phi.cos(), pt * phi.sin(), eta.abs() < self.tracker_eta
-        return pt.new_zeros(5, self.events).index_add(
-            1, event, torch.stack([pt * inside, x * inside, y * inside, x, y])
-        )
+        parts = torch.stack([pt * inside, x * inside, y * inside, x * ~inside, y * ~inside])
+        return pt.new_zeros(5, self.events).index_add(1, event, parts)
 
     def _flow(self, factor: Tensor) -> Tensor:
         (pt, eta, phi, event), (true_pt, true_eta, true_phi, true_event) = self.particles, self.generated

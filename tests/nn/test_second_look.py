@@ -76,6 +76,11 @@ def test_bad_settings_are_refused(folder, settings, message):
         pileup.train(SOURCE, **{"init": folder} | settings)
 
 
+def test_jets_are_refused_without_generator_particles():
+    with pytest.raises(pileup.PileupError, match="generator particles"):
+        pileup.train(EVENTS, network={"jets": ADDED["jets"]})
+
+
 def test_a_seed_is_the_hardest_track_within_the_radius_and_lists_its_surroundings(grown):
     event = tracks((30, 0, 3.1), (10, 0, -3), (5, 0.55, 3.1), (1.5, 2, 0), (3, -2, 0))
     jets = labelled_batch(grown, event).jets

@@ -1,7 +1,7 @@
 """What PileupNet reads: particles, and a kNN list for each of its neighbourhoods."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -25,6 +25,7 @@ class ParticleBatch(Batch):
     groups: Mapping[Group, Tensor]  # their rows
     lists: Mapping[tuple[str, str], Neighbours]  # by stage and neighbourhood
     jets: Neighbours | None
+    outputs: Tensor = field(kw_only=True)
 
     def slots(self, group: Group) -> Tensor:
         """For each particle, its position in the group."""

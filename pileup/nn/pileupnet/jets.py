@@ -11,7 +11,7 @@ from torch.nn.functional import pad
 from pileup.nn.cells import take
 from pileup.nn.columns import Columns
 from pileup.nn.pileupnet.edges import Edges, Neighbours
-from pileup.nn.pileupnet.messages import perceptron
+from pileup.nn.pileupnet.messages import perceptron, zero_layer
 from pileup.nn.pileupnet.plan import Jets
 from pileup.nn.search import Search
 
@@ -39,9 +39,7 @@ class JetLayers(nn.Module):
         self.plan, width = plan, plan.width
         self.member = perceptron(_MEMBER_FEATURES + state, width, width)
         self.jet = perceptron(3 * width + _JET_FEATURES, 2 * width, width)
-        self.answer = nn.Sequential(perceptron(2 * width, width, width), last := nn.Linear(width, 1))
-        for parameter in last.parameters():
-            nn.init.zeros_(parameter)
+        self.answer = nn.Sequential(perceptron(2 * width, width, width), zero_layer(width, 1))
 
     def forward(self, edges: Edges, slots: Tensor, states: Tensor, weight: Tensor, log_gain: Tensor) -> Tensor:
         """What to add to each state's gain logit. `slots` holds each particle's row among the last three."""

@@ -15,6 +15,14 @@ def perceptron(*widths: int) -> nn.Sequential:
     return nn.Sequential(*(layer for sizes in pairwise(widths) for layer in (nn.Linear(*sizes), nn.ReLU(inplace=True))))
 
 
+def zero_layer(inputs: int, outputs: int) -> nn.Linear:
+    """It answers 0 until it is trained."""
+    layer = nn.Linear(inputs, outputs)
+    for parameter in layer.parameters():
+        nn.init.zeros_(parameter)
+    return layer
+
+
 class Described(NamedTuple):
     """All of a neighbourhood that no learned number enters."""
 

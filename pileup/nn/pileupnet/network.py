@@ -16,7 +16,7 @@ from pileup.nn.pileupnet.balance import MomentumBalance
 from pileup.nn.pileupnet.batch import Group, ParticleBatch
 from pileup.nn.pileupnet.edges import Edges, Neighbours
 from pileup.nn.pileupnet.jets import JetLayers, find_jets
-from pileup.nn.pileupnet.messages import Described, Messages, perceptron
+from pileup.nn.pileupnet.messages import Described, Messages, perceptron, zero_layer
 from pileup.nn.pileupnet.plan import Feature, Plan, Stage
 from pileup.nn.search import Search
 
@@ -36,11 +36,11 @@ def _describe(layer: Messages, batch: ParticleBatch, neighbours: Neighbours, gro
     return layer.describe(Edges(batch.p, neighbours), batch.slots(group))
 
 
-def _of_events(p: Columns, features: tuple[Feature, ...], rows: Tensor) -> Tensor:
-    """For each of the rows, sums over its event."""
+def _of_events(p: Columns, features: tuple[Feature, ...], events: Tensor) -> Tensor:
+    """Sums over each of the `events`."""
     sums = p.sums(*(p[each.of] * (each.over or Selection()).mask(p) for each in features))
     scaled = torch.stack([each.scaled(total) for each, total in zip(features, sums.unbind(), strict=True)], dim=1)
-    return scaled.index_select(0, p.event.index_select(0, rows))
+    return scaled.index_select(0, events)
 
 
 class PileupNet(Network):
@@ -59,13 +59,12 @@ class PileupNet(Network):
         self.balance = MomentumBalance(self.width) if plan.balance else None
         self.dropout = Dropout(plan.dropout)
         self.share = nn.Linear(self.width, 1)
-        self.gain = nn.Linear(self.width, 1) if plan.gain else None
-        self.jets = JetLayers(plan.jets, self.width) if plan.jets and plan.gain else None
+        self.gain = zero_layer(self.width, 1) if plan.gain else None
+        if plan.jets and not plan.gain:
+            raise PileupError("`network.jets` corrects gains, which a model has only if it met generator particles.")
+        self.jets = JetLayers(plan.jets, self.width) if plan.jets else None
         self.width += len(plan.activity)  # it ends the embedding
-        self.activity = nn.Sequential(perceptron(self.width, 16), nn.Linear(16, classes)) if plan.activity else None
-        for last in filter(None, (self.gain, self.activity and self.activity[-1])):
-            for parameter in last.parameters():
-                nn.init.zeros_(parameter)
+        self.activity = nn.Sequential(perceptron(self.width, 16), zero_layer(16, classes)) if plan.activity else None
         with torch.no_grad():  # most neutrals are pileup
             self.share.bias[0] -= 2
             self.classifier.bias[1] -= 2
@@ -99,7 +98,8 @@ class PileupNet(Network):
     def _own_features(self, p: Columns, rows: Tensor) -> Tensor:
         own = [each.scaled(p[each.of].index_select(0, rows)) for each in self.plan.features]
         own += [column.index_select(0, rows) for column in p.extras]
-        return torch.cat([torch.stack(own, dim=1), _of_events(p, self.plan.context, rows)], dim=1)
+        context = _of_events(p, self.plan.context, p.event.index_select(0, rows))
+        return torch.cat([torch.stack(own, dim=1), context], dim=1)
 
     def fit_inputs(self, graph: Batch) -> None:
         """The features have fixed scales, so that they mean the same at every pileup level."""
@@ -110,8 +110,8 @@ class PileupNet(Network):
     def _embedding(self, batch: ParticleBatch, states: Tensor) -> Tensor:
         if not self.activity:
             return batch.of_outputs(states)
-        rows = batch.at_outputs(torch.arange(batch.p.event.shape[0], device=states.device))
-        return torch.cat([batch.of_outputs(states), _of_events(batch.p, self.plan.activity, rows)], dim=1)
+        activity = _of_events(batch.p, self.plan.activity, batch.at_outputs(batch.p.event))
+        return torch.cat([batch.of_outputs(states), activity], dim=1)
 
     def forward(self, batch: ParticleBatch) -> Output:
         states = self._states(batch)
@@ -121,8 +121,8 @@ class PileupNet(Network):
         rows, logit = batch.groups[None], self.gain(states)[:, 0]
         most = self.plan.most_log_gain * self.plan.gain.mask(batch.p).index_select(0, rows)
         if self.jets and batch.jets:
-            weight = self.share(states)[:, 0].sigmoid().maximum(batch.p["lc"].index_select(0, rows))
-            first_look = weight.detach(), most * logit.detach().tanh()
+            weight = batch.p["lc"].index_copy(0, batch.outputs, output.logit("share").detach().sigmoid())
+            first_look = weight.index_select(0, rows), most * logit.detach().tanh()
             logit = logit + self.jets(Edges(batch.p, batch.jets), batch.slots(None), states, *first_look)
         return output._replace(log_gain=torch.zeros_like(batch.p["pt"]).index_copy(0, rows, most * logit.tanh()))
 
