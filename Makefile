@@ -1,10 +1,10 @@
-PYTHON ?= python3
+# FastJet, h5py and ONNX Runtime have no build for Python 3.15 yet.
+PYTHON ?= python$(shell cat .python-version)
 PYTHON_3_10 ?= PYENV_VERSION=3.10 python3.10
 SAMPLES ?= $(PILEUP_SHARED)/data
 BIN := .venv/bin
-END_TO_END ?= tests/test_*.py tests/api tests/execution tests/io
 
-.PHONY: demo test test-oldest lint benchmarks default-model
+.PHONY: demo test test-old-onnx lint benchmarks default-model
 
 demo: .venv/installed
 	$(BIN)/pileup demo --out demo --overwrite
@@ -13,8 +13,8 @@ demo: .venv/installed
 test: lint
 	OMP_NUM_THREADS=1 $(BIN)/pytest -n 2 --dist loadfile
 
-test-oldest: .venv-oldest/installed .venv-onnx/installed
-	OMP_NUM_THREADS=1 PILEUP_OLD_ONNX_PYTHON=$(CURDIR)/.venv-onnx/bin/python .venv-oldest/bin/pytest $(END_TO_END)
+test-old-onnx: .venv/installed .venv-onnx/installed
+	OMP_NUM_THREADS=1 PILEUP_OLD_ONNX_PYTHON=$(CURDIR)/.venv-onnx/bin/python $(BIN)/pytest tests/test_old_onnx_runtime.py
 
 lint: .venv/installed
 	$(BIN)/ruff check .
@@ -35,21 +35,12 @@ default-model: .venv/installed
 	test -d samples/third || $(TRAIN) configs/train/default_model_3.yaml --init samples/second --out samples/third
 	$(TRAIN) configs/train/default_model_4.yaml --init samples/third --out models/default --overwrite
 
-# torch goes first, at the tested release, so that nothing else picks another build.
-.venv/installed: setup.cfg pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet torch==2.13.0
+.venv/installed: setup.cfg pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet --editable ".[onnx,dask,parquet,coffea,dev]"
 	touch $@
 
-# Every `name>=version` of setup.cfg, held at that version.
-.venv-oldest/installed: setup.cfg
-	$(PYTHON) -m venv .venv-oldest
-	sed -nE 's/^ +([[:alnum:]_-]+)(\[.*\])?>=/\1==/p' setup.cfg > .venv-oldest/constraints.txt
-	.venv-oldest/bin/pip install --quiet --constraint .venv-oldest/constraints.txt --editable ".[onnx,dask,parquet,dev]"
-	touch $@
-
-# The runtime of CMSSW 13, which has no wheel for Python 3.11.
+# The runtime of CMSSW 13, which has no wheel past Python 3.10.
 .venv-onnx/installed:
 	$(PYTHON_3_10) -m venv .venv-onnx
 	.venv-onnx/bin/pip install --quiet "onnxruntime==1.14.*" "numpy<2"

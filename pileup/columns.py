@@ -49,7 +49,7 @@ def flat(name: str, values: Any, size: int | None = None, of: str = "particle") 
     """`values` as a one-dimensional array."""
     try:
         array = np.asarray(values)
-    except (ValueError, TypeError, RuntimeError):  # jagged
+    except ValueError, TypeError, RuntimeError:  # jagged
         array = np.empty(())
     if array.ndim != 1 or size not in (None, len(array)) or np.ma.is_masked(values):
         raise PileupError(f"{name} must be a flat array with one value for each {of}.")

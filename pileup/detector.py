@@ -17,7 +17,7 @@ class Detector(Settings):
     calorimeter_half_length: PositiveFloat = 3.0  # m
     tracks_per_collision: PositiveFloat = 8.7  # central OC tracks, which give the pileup level
 
-    def shared_with(self, other: "Detector") -> "Detector":
+    def shared_with(self, other: Detector) -> Detector:
         """The detector of events that are to be joined. They must agree on it."""
         if other != self:
             raise PileupError(f"Events of two detectors cannot be joined: ({self}) and ({other}). Use them apart.")

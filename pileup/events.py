@@ -125,7 +125,7 @@ class Particles:
         }
         return cls._unchecked(joined | {"offsets": offsets_from(np.concatenate([part.counts for part in parts]))})
 
-    def normalised(self) -> "Particles":
+    def normalised(self) -> Particles:
         """The momenta and named columns, checked and in their proper form."""
         return Particles(**_normalised(self, {}))
 

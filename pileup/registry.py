@@ -2,11 +2,8 @@
 
 from functools import cache
 from importlib.metadata import entry_points
-from typing import TypeVar
 
 from pileup.errors import unknown_name
-
-Entry = TypeVar("Entry")
 
 
 @cache
@@ -16,7 +13,7 @@ def load_plugins() -> None:
         plugin.load()
 
 
-class Registry(dict[str, Entry]):
+class Registry[Entry](dict[str, Entry]):
     def __init__(self, what: str, **entries: Entry) -> None:
         super().__init__(entries)
         self.what = what

@@ -18,7 +18,7 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
-    def sections(cls, values: Mapping[str, Any]) -> Mapping[str, type["Settings"]]:
+    def sections(cls, values: Mapping[str, Any]) -> Mapping[str, type[Settings]]:
         """The keys whose class depends on other values or on what is registered."""
         return {}
 

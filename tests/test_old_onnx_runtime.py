@@ -1,4 +1,4 @@
-"""The export in the ONNX Runtime of CMSSW 13, which `make test-oldest` installs."""
+"""The export in the ONNX Runtime of CMSSW 13, which `make test-old-onnx` installs."""
 
 import os
 import subprocess

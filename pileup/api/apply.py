@@ -64,7 +64,7 @@ class _Weighting:
             source.require_truth("This weighter")
         return source
 
-    def chunks(self, source: EventSource) -> Generator[tuple[weights.Branches, Notices], None, None]:
+    def chunks(self, source: EventSource) -> Generator[tuple[weights.Branches, Notices]]:
         """Each chunk's branches, and its notices. The weighter is asked for cautions about a file's first chunk."""
 
         def weigh(events: Events, start: int) -> tuple[weights.Branches, Notices]:
@@ -89,7 +89,7 @@ class _Weighting:
             branches |= weights.jet_branches(*self.jets(weighted(events, np.asarray(answer.factor, np.float32))))
         return branches
 
-    def write(self, source: EventSource, path: Path) -> Generator[Notices, None, None]:
+    def write(self, source: EventSource, path: Path) -> Generator[Notices]:
         with weights.writing(path, str(self.jets or ""), self.parquet and not self.in_shards) as append:
             for branches, notices in self.chunks(source):
                 append(branches)

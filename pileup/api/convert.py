@@ -36,7 +36,7 @@ class _Conversion:
     def open(self, opener: Callable[..., EventSource]) -> EventSource:
         return opener(truth=self.truth, generated=self.truth)
 
-    def write(self, source: EventSource, path: Path) -> Generator[Notices, None, None]:
+    def write(self, source: EventSource, path: Path) -> Generator[Notices]:
         notices = [f"Storing no truth. {source.why_no_truth}"] if self.truth and not source.has_truth else []
         notices += [f"Storing no generator particles. {why}"] if (why := source.why_no_generated) else []
         dtype = index_type(source.largest_event)

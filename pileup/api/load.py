@@ -25,7 +25,7 @@ def load(model: PathLike | WeightFunction, device: str = "auto") -> Weighter:
     return load_bundle(model, device)
 
 
-def load_bundle(model: "PathLike | Model", device: str = "auto") -> "Model":
+def load_bundle(model: PathLike | Model, device: str = "auto") -> Model:
     """A trained model: a bundle's folder, or "default"."""
     if callable(model):
         return model

@@ -16,7 +16,7 @@ commands = typer.Typer()
 Names = Annotated[str | None, typer.Option(metavar="A,B", help="Only these.")]
 
 
-def _print_tables(results: "Results", out: Path) -> None:
+def _print_tables(results: Results, out: Path) -> None:
     from pileup.studies.tables import terminal, texts
 
     for summary in results.summaries.values():

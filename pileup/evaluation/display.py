@@ -25,7 +25,7 @@ def classes(event: Events) -> list[tuple[str, Array, str]]:
     return [each for each in found if each[1].any()]
 
 
-def draw_event(ax: "Axes", events: Events, index: int, weights: Weights | None = None, scale: float = 1) -> None:
+def draw_event(ax: Axes, events: Events, index: int, weights: Weights | None = None, scale: float = 1) -> None:
     """Draw each particle with an area that grows with its pT, times its weight if `weights` are given.
 
     `weights` cover all of `events`. Colours show the vertex association of tracks and, if known, the truth of neutrals.

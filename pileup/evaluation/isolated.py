@@ -28,7 +28,7 @@ class Isolated:
     generated_mask: Array  # the same objects among the generator particles
 
     @staticmethod
-    def find(events: Events, wanted: bool = True) -> "Isolated":
+    def find(events: Events, wanted: bool = True) -> Isolated:
         """Hard electrons, muons and photons that are isolated without pileup, as far as that is known."""
         generated = () if events.generated is None else events.generated.pt
         found = Isolated(events, np.zeros(len(events.pt), bool), np.zeros(len(generated), bool))

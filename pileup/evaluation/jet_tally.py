@@ -58,7 +58,7 @@ class JetTally:
             for reference, residuals in references.compare(kept, region, subtract_areas, against).items():
                 self._parts[reference, region][setting].append(residuals)
 
-    def extend(self, later: "JetTally", events: int) -> None:
+    def extend(self, later: JetTally, events: int) -> None:
         """Add the tally of what follows the `events` so far."""
         for key, settings in later._parts.items():
             for setting, parts in settings.items():

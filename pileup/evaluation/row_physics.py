@@ -23,7 +23,7 @@ class RowPhysics:
         self._measured = [(each, *details(each.name, each.residuals, bootstrap)) for each in measurements]
 
     @np.errstate(divide="ignore", invalid="ignore")
-    def against(self, tuned: "RowPhysics") -> Tree:
+    def against(self, tuned: RowPhysics) -> Tree:
         """The figures, and tuned PUPPI's resolutions over them. Bins follow the reference, so they are the same."""
         physics: Tree = {}
         ratios: Tree = {}

@@ -32,7 +32,9 @@ class Table(NamedTuple):
         lines = [["", *self.headings]]
         lines += [[label, *("±".join(filter(None, cell[:2])) for cell in cells)] for label, _, cells in self.rows]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-        text = ["  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:])]) for line in lines]
+        text = [
+            "  ".join([line[0].ljust(widths[0]), *map(str.rjust, line[1:], widths[1:], strict=True)]) for line in lines
+        ]
         return "\n".join([self.title, *text])
 
 
@@ -111,7 +113,10 @@ class _Block(NamedTuple):
 def ratios(metrics: Metrics, reference: str) -> Table | None:
     block = _Block(reference, "central")
     names = {"jet_pt_calibrated": "calibrated jet pT", "jet_mass": "jet mass", "met": "MET"}
-    columns = [*map(block.gain, names, names.values()), block.plain("at a MET response of", "met_response")]
+    columns = [
+        *map(block.gain, names, names.values(), strict=True),
+        block.plain("at a MET response of", "met_response"),
+    ]
     title = f"Tuned PUPPI's central resolution over each row's, against {REFERENCES[reference]}; above 1 beats PUPPI"
     return _table(metrics, title, columns)
 

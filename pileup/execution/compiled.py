@@ -3,14 +3,12 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
-
-def kernel(**options: Any) -> Callable[[Function], Function]:
+def kernel[Function: Callable[..., Any]](**options: Any) -> Callable[[Function], Function]:
     """`njit` for a function that Python calls. It frees the interpreter's lock, and is cached where that is possible.
 
     A first call would load the installed numba extensions outside numba's lock, which breaks a thread that compiles

@@ -15,17 +15,14 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import cycle
 from tempfile import TemporaryFile
-from typing import Any, TypeVar
+from typing import Any
 
 from pileup.errors import PileupError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 _work: Callable[[Any], Any]  # set in each forked process
 
 
-def ahead(items: Iterable[Item]) -> Iterator[Item]:
+def ahead[Item](items: Iterable[Item]) -> Iterator[Item]:
     """Make the next item on another thread while the caller works on this one."""
     remaining = iter(items)
     with ThreadPoolExecutor(1) as thread:
@@ -54,7 +51,7 @@ def forkable_cores() -> int:
     return max(min(limits), 1)
 
 
-def on_cores(work: Callable[[Item], Result], items: Sequence[Item], cores: int) -> Generator[Result, None, None]:
+def on_cores[Item, Result](work: Callable[[Item], Result], items: Sequence[Item], cores: int) -> Generator[Result]:
     """Each item's result, in order. Few are made ahead, so memory does not grow with their number."""
     pool = ProcessPoolExecutor(min(cores, len(items)), multiprocessing.get_context("fork"), _begin, (work,))
     # Results wait in nameless files. To take them from a pipe would cost this one process several times as much.

@@ -2,18 +2,15 @@
 
 import logging
 from collections.abc import Iterable
-from typing import TypeVar
 
 from rich.console import Console
 from rich.markup import escape
 from rich.progress import track
 
-Item = TypeVar("Item")
-
 log = logging.getLogger("pileup")
 console = Console(stderr=True)  # shared, so that nested bars stack
 
 
-def progress(items: Iterable[Item], description: str, total: float | None = None) -> Iterable[Item]:
+def progress[Item](items: Iterable[Item], description: str, total: float | None = None) -> Iterable[Item]:
     """Iterate behind a bar, which is drawn only on a terminal."""
     return track(items, escape(description), total, console=console, transient=True, disable=not console.is_terminal)

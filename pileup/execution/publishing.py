@@ -51,7 +51,7 @@ def _listed(folder: Path) -> dict[str, str]:
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         files = manifest["files"].items() if manifest["version"] == VERSION else ()
-    except (FileNotFoundError, ValueError, LookupError, TypeError, AttributeError):
+    except FileNotFoundError, ValueError, LookupError, TypeError, AttributeError:
         return {}
     return {name: str(value) for name, value in files if (folder / name).resolve().is_relative_to(folder.resolve())}
 

@@ -12,7 +12,7 @@ from typing import Any
 from pileup.execution.locks import LOCK, locked
 from pileup.execution.outputs import atomic_file
 from pileup.execution.progress import log
-from pileup.execution.tasks import Failure, Result, Runner
+from pileup.execution.tasks import Failure, Runner
 
 
 def digest(*parts: object) -> str:
@@ -31,12 +31,12 @@ class Shard:
         return str(self.task)
 
 
-def _make_shard(write: Callable[[Any, Path], Result], shard: Shard) -> Result:
+def _make_shard[Result](write: Callable[[Any, Path], Result], shard: Shard) -> Result:
     with atomic_file(shard.path, overwrite=True) as staged:
         return write(shard.task, staged)
 
 
-def make_shards(
+def make_shards[Result](
     where: Runner, write: Callable[[Any, Path], Result], shards: Sequence[Shard], description: str
 ) -> list[Result | Failure]:
     """Write the shards that do not exist yet, each atomically, and return those outcomes."""

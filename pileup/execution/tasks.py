@@ -6,13 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from pileup.errors import PileupError
 from pileup.execution.progress import log, progress
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 20
 
@@ -22,7 +19,7 @@ class Failure:
     message: str
 
 
-def _attempt(function: Callable[[Task], Result], index: int, task: Task) -> tuple[int, Result | Failure]:
+def _attempt[Task, Result](function: Callable[[Task], Result], index: int, task: Task) -> tuple[int, Result | Failure]:
     try:
         return index, function(task)
     except (PileupError, OSError) as error:  # anything else is a bug, and stops the run with its traceback
@@ -36,7 +33,7 @@ class Runner:
     client: Any = None
     all_cores: bool = False
 
-    def attempt(
+    def attempt[Task, Result](
         self, function: Callable[[Task], Result], tasks: Sequence[Task], description: str
     ) -> list[Result | Failure]:
         """Each task's result or failure, in the order of `tasks`."""
@@ -49,11 +46,13 @@ class Runner:
         outcomes = dict(progress(finished, description, len(tasks)))
         return [outcomes[index] for index in range(len(tasks))]
 
-    def run(self, function: Callable[[Task], Result], tasks: Sequence[Task], description: str) -> list[Result]:
+    def run[Task, Result](
+        self, function: Callable[[Task], Result], tasks: Sequence[Task], description: str
+    ) -> list[Result]:
         """Each task's result. All are tried before the failures are raised, as one error."""
         return successes(self.attempt(function, tasks, description))
 
-    def _on_dask(self, function: Callable[[Task], Any], tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+    def _on_dask[Task](self, function: Callable[[Task], Any], tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         from concurrent.futures import CancelledError
 
         from distributed import KilledWorker, as_completed
@@ -69,7 +68,7 @@ class Runner:
             except CancelledError:
                 raise PileupError("The Dask scheduler went away. Run the same command again to resume.") from None
 
-    def _on_all_cores(self, function: Callable[[Task], Any], tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
+    def _on_all_cores[Task](self, function: Callable[[Task], Any], tasks: Sequence[Task]) -> Iterator[tuple[int, Any]]:
         from concurrent.futures.process import BrokenProcessPool
 
         from joblib import Parallel, cpu_count, delayed
@@ -83,7 +82,7 @@ class Runner:
             raise PileupError("A worker was killed, perhaps for memory. Run the command again to resume.") from None
 
 
-def successes(outcomes: Iterable[Result | Failure]) -> list[Result]:
+def successes[Result](outcomes: Iterable[Result | Failure]) -> list[Result]:
     """The results, or else one error that lists every distinct failure."""
     outcomes = list(outcomes)
     messages = list(dict.fromkeys(outcome.message for outcome in outcomes if isinstance(outcome, Failure)))

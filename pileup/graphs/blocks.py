@@ -24,7 +24,7 @@ class BlockCounts:
     nodes: Array  # [graph, class]
 
     @staticmethod
-    def join(parts: Iterable["BlockCounts"]) -> "BlockCounts":
+    def join(parts: Iterable[BlockCounts]) -> BlockCounts:
         columns = zip(*((part.messages, part.receivers, part.nodes) for part in parts), strict=True)
         return BlockCounts(*map(np.concatenate, columns))
 

@@ -1,22 +1,19 @@
 """One function on every chunk of a source, by whichever way is fastest for it."""
 
 from collections.abc import Callable, Generator
-from typing import TypeVar
 
 from pileup.events import Events
 from pileup.execution.cores import ahead, forkable_cores, on_cores
 from pileup.io.inputs import EventSource
-
-Result = TypeVar("Result")
 
 FEWEST_FORKED_CHUNKS = 4  # fewer do not repay the processes
 # Where work is about as quick as reading, fewer are filled by the threads that read, work and write, and copy nothing.
 _FEWEST_CORES_IF_QUICK = 4
 
 
-def map_chunks(
+def map_chunks[Result](
     work: Callable[[Events, int], Result], source: EventSource, may_fork: bool, is_quick: bool = False
-) -> Generator[Result, None, None]:
+) -> Generator[Result]:
     """`work(events, start)` for each chunk, in order. In a forked process it can change nothing in this one."""
     spans = source.spans()
     cores = forkable_cores() if may_fork and source.is_local and len(spans) >= FEWEST_FORKED_CHUNKS else 1

@@ -27,7 +27,7 @@ class Rows:
     counts: Array
 
     @classmethod
-    def of(cls, tree: Tree, collection: Momenta, start: int, stop: int) -> "Rows":
+    def of(cls, tree: Tree, collection: Momenta, start: int, stop: int) -> Rows:
         momenta = [str(tree.find(name)) for name in collection.momenta]
         return cls(tree, start, stop, momenta, tree.read(momenta[0], start, stop).counts)
 

@@ -50,7 +50,7 @@ def entry_range(entries: Entries, n_events: int) -> range:
             start, stop = (int(part) if part.strip() else None for part in entries.split(":"))
             entries = start, stop
         chosen = range(n_events)[slice(*entries) if isinstance(entries, tuple | list) else entries or slice(None)]
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise PileupError(f"--entries {entries}: expected START:STOP, as in 0:100 or 100:.") from None
     if chosen.step != 1 or (entries is not None and not chosen):
         raise PileupError(f"--entries {entries} is no range within the {n_events} events of the input.")

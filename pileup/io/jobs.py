@@ -37,7 +37,7 @@ class Job(Protocol):
     def open(self, opener: Callable[..., EventSource]) -> EventSource:
         """Call `opener` with the `truth` and `generated` that the job needs."""
 
-    def write(self, source: EventSource, path: Path) -> Generator[Notices, None, None]:
+    def write(self, source: EventSource, path: Path) -> Generator[Notices]:
         """Write the output, yielding each chunk's notices for the user."""
 
     def join(self, shards: Sequence[Path], path: Path) -> None: ...
@@ -145,7 +145,9 @@ def _fill(
     parts = list(_within(parts, entries))
     names = [folder.name(part.location, (part.stamp, part.start, part.stop)) + job.suffix for part in parts]
     with folder.filling(names) as paths:
-        outcomes = make_shards(where, partial(_write_part, job, layout), list(map(Shard, paths, parts)), job.verb)
+        outcomes = make_shards(
+            where, partial(_write_part, job, layout), list(map(Shard, paths, parts, strict=True)), job.verb
+        )
         tell_once((outcome for outcome in outcomes if not isinstance(outcome, Failure)), locations)
         successes([*failures, *outcomes])
     return paths

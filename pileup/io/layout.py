@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Generic, Literal, NamedTuple, Self, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, field_validator, model_validator
 
@@ -28,7 +28,6 @@ KindName = Annotated[Literal["neutral_hadron", "electron", "muon", "photon", "ch
 VertexName = Annotated[Literal["lc", "oc", "unassociated"], _ANY_CASE]
 TruthName = Annotated[Literal["lc", "oc"], _ANY_CASE]
 _BARE_BRANCH = BeforeValidator(lambda value: {"branch": value} if isinstance(value, str) else value)
-Meaning = TypeVar("Meaning")
 
 
 def _new_column(name: str) -> str:
@@ -37,7 +36,7 @@ def _new_column(name: str) -> str:
     return name
 
 
-class Coded(Settings, Generic[Meaning]):
+class Coded[Meaning](Settings):
     """A branch, and what its values mean."""
 
     branch: Branch

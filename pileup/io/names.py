@@ -25,7 +25,7 @@ class Name(NamedTuple):
     query: str = ""  # a URL's, from its ? or # on
 
     @classmethod
-    def parse(cls, name: PathLike) -> "Name":
+    def parse(cls, name: PathLike) -> Name:
         """A colon within a query starts no tree, because tokens have colons too."""
         text = os.fspath(name).removeprefix("file://")
         path = re.split(r"[?#]", text)[0] if "://" in text else text

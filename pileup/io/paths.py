@@ -32,7 +32,7 @@ class Location(NamedTuple):
     tree: str | None = None
 
     @classmethod
-    def parse(cls, name: PathLike) -> "Location":
+    def parse(cls, name: PathLike) -> Location:
         path, tree, query = Name.parse(name)
         return cls(os.path.expanduser(path) + query, tree)  # noqa: PTH111 (Path would mangle a URL)
 
@@ -43,7 +43,7 @@ class Location(NamedTuple):
     def is_remote(self) -> bool:
         return "://" in self.path
 
-    def absolute(self) -> "Location":
+    def absolute(self) -> Location:
         return self if self.is_remote else self._replace(path=str(Path(self.path).resolve()))
 
     def stamp(self) -> Hashable:

@@ -29,7 +29,7 @@ class Adjacency(Remembering):
     nodes: int
 
     @staticmethod
-    def from_edges(senders: Array, receivers: Array, nodes: int) -> "Adjacency":
+    def from_edges(senders: Array, receivers: Array, nodes: int) -> Adjacency:
         """The adjacency of a list of directed edges, with a row for every node."""
         indptr = offsets_from(np.bincount(receivers, minlength=nodes))
         return Adjacency(indptr, senders[np.argsort(receivers, kind="stable")], np.arange(nodes), nodes)
@@ -54,7 +54,7 @@ class Adjacency(Remembering):
 
     def matrix(
         self, normalisation: Normalisation, rows: Tensor | None, weights: Tensor | None, device: torch.device
-    ) -> "SparseMatrix":
+    ) -> SparseMatrix:
         """Some rows or all, normalised by the unweighted degrees and then weighted."""
         values = self.remember(
             (normalisation, device), lambda: torch.as_tensor(self._normalised(normalisation), device=device)
@@ -62,7 +62,7 @@ class Adjacency(Remembering):
         pattern = self.remember((rows is None, device), lambda: self._pattern(rows, device), given=rows)
         return SparseMatrix.gather(pattern, values if weights is None else values * weights)
 
-    def looped(self, device: torch.device) -> "SparseMatrix":
+    def looped(self, device: torch.device) -> SparseMatrix:
         return self.remember(("looped", device), lambda: SparseMatrix.looped(self, device))
 
     def _normalised(self, normalisation: Normalisation) -> Array:
@@ -72,7 +72,7 @@ class Adjacency(Remembering):
         root = np.sqrt(inverse)
         return np.repeat(root, self.degrees) * root.take(self.senders)
 
-    def _pattern(self, rows: Tensor | None, device: torch.device) -> "Pattern":
+    def _pattern(self, rows: Tensor | None, device: torch.device) -> Pattern:
         if rows is None:
             return Pattern(self.indptr, self.senders, None, self.nodes, device)
         starts, degrees = (column[rows.cpu().numpy()] for column in (self.indptr, self.degrees))
@@ -89,7 +89,7 @@ class Pattern:
         self.width = width
 
     @cached_property
-    def transposed(self) -> "Pattern":
+    def transposed(self) -> Pattern:
         arrays = np.arange(len(self.columns), dtype=np.int32), self.columns.cpu().numpy(), self.indptr.cpu().numpy()
         flipped = scipy.sparse.csr_array(arrays, shape=(len(self.indptr) - 1, self.width)).tocsc()
         return Pattern(flipped.indptr, flipped.indices, flipped.data, flipped.shape[0], self.columns.device)
@@ -103,19 +103,19 @@ class SparseMatrix:
     values: Tensor = field(repr=False)
 
     @staticmethod
-    def gather(pattern: Pattern, edge_values: Tensor) -> "SparseMatrix":
+    def gather(pattern: Pattern, edge_values: Tensor) -> SparseMatrix:
         """The matrix whose entries are the values of the edges that `pattern` was taken from."""
         return SparseMatrix(
             pattern, edge_values if pattern.edges is None else edge_values.index_select(0, pattern.edges)
         )
 
     @staticmethod
-    def from_scipy(matrix: scipy.sparse.csr_array, device: torch.device) -> "SparseMatrix":
+    def from_scipy(matrix: scipy.sparse.csr_array, device: torch.device) -> SparseMatrix:
         values = torch.as_tensor(matrix.data, dtype=torch.float32, device=device)
         return SparseMatrix(Pattern(matrix.indptr, matrix.indices, None, matrix.shape[1], device), values)
 
     @staticmethod
-    def looped(adjacency: Adjacency, device: torch.device, weights: Array | None = None) -> "SparseMatrix":
+    def looped(adjacency: Adjacency, device: torch.device, weights: Array | None = None) -> SparseMatrix:
         """D^-½ (A + I) D^-½, where A holds `weights` or ones. The loops are numbered after the edges."""
         nodes = np.arange(adjacency.nodes)
         receivers, senders = np.r_[adjacency.edge_receivers, nodes], np.r_[adjacency.senders, nodes]
@@ -127,7 +127,7 @@ class SparseMatrix:
         return SparseMatrix.gather(pattern, torch.as_tensor(values, dtype=torch.float32, device=device))
 
     @cached_property
-    def transposed(self) -> "SparseMatrix":
+    def transposed(self) -> SparseMatrix:
         return SparseMatrix.gather(self.pattern.transposed, self.values)
 
     def entries_of(self, edge_weights: Tensor) -> Tensor:
@@ -136,7 +136,7 @@ class SparseMatrix:
             self.pattern, torch.nn.functional.pad(edge_weights, (0, self.pattern.width), value=1.0)
         ).values
 
-    def scaled(self, factors: Tensor) -> "SparseMatrix":
+    def scaled(self, factors: Tensor) -> SparseMatrix:
         return replace(self, values=self.values * factors)
 
     def __matmul__(self, features: Tensor) -> Tensor:

@@ -5,14 +5,10 @@ import re
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import TypeVar
 
 import torch
 
 from pileup.errors import PileupError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 @cache
@@ -36,7 +32,7 @@ def choose_device(name: str) -> torch.device:
     return device
 
 
-def map_on_cores(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+def map_on_cores[Item, Result](function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
     """Give each of torch's threads whole items. Our operations are too small to gain from being shared out."""
     threads = torch.get_num_threads()
     if threads == 1 or len(items) < 2:

@@ -1,13 +1,10 @@
 """The one cache of immutable objects. It belongs to a single object, so a changed copy starts without it."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
-
-Value = TypeVar("Value")
 
 
 class Remembering:
-    def remember(self, key: Hashable, compute: Callable[[], Value], given: object = None) -> Value:
+    def remember[Value](self, key: Hashable, compute: Callable[[], Value], given: object = None) -> Value:
         """Compute a value once, and again only when `given` is another object than last time."""
         memory = self.__dict__.setdefault("_memory", {})
         if (kept := memory.get(key)) is None or kept[0] is not given:

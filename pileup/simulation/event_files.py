@@ -73,7 +73,7 @@ class EventFile:
                 unit = 1e-3 if "\nU MEV" in text else 1
                 rows = (line.split() for line in text.splitlines() if line.startswith("P "))
                 beams = [(int(row[code]), unit * float(row[energy])) for row in rows if row[status] == "4"]
-        except (IndexError, ValueError):
+        except IndexError, ValueError:
             raise PileupError(f"{self.path} is not valid {self.format}. Generate or copy it again.") from None
         if any(code != _PROTON for code, _ in beams):
             raise PileupError(f"{self.path} has beams other than protons, and pileup is simulated for protons only.")

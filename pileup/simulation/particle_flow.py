@@ -12,6 +12,7 @@ from pileup.detector import Detector
 from pileup.errors import PileupError
 from pileup.events import Array, Events, Kind, Particles, Truth, Vertex, offsets_from
 from pileup.pdg import kind_of
+from pileup.simulation.programs import INSTALL
 from pileup.simulation.vertexing import Tracks, associate
 
 CALORIMETER_ETA = 5.0
@@ -28,10 +29,7 @@ def read_particle_flow(path: Path, stop: int, neutrals: Sequence[Kind], vertexin
     with uproot.open(path, array_cache=None) as file:
         tree = file["Delphes"]
         if "Tower0.HardEnergyFraction" not in tree:
-            raise PileupError(
-                "Simulation needs Delphes 3.5.1 or later. Update it with:\n"
-                "    conda install -c conda-forge 'delphes>=3.5.1'"
-            )
+            raise PileupError(f"Simulation needs Delphes 3.5.1 or later. Get it with:\n    {INSTALL}")
         tracks, generated, collisions = _tracks(tree, stop), _generated(tree, stop), _collisions(tree, stop)
         measured, vertices = {}, np.array([len(each) for each in collisions])
         if vertexing != "ideal":

@@ -49,7 +49,7 @@ def holds(path: Path, sample: Sample) -> bool:
     try:
         with uproot.open({path: None}) as file:
             note = str(file[_NOTE])
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return False
     return note == _provenance(sample, _recipes(sample, Process.for_sample(sample)))
 

@@ -12,6 +12,7 @@ from pileup.simulation.settings import RECIPES
 
 CMS_CARD = "delphes_card_CMS_PileUp.tcl"
 OUTPUT = "delphes.root"
+INSTALL = "conda create -p ~/delphes -c conda-forge 'delphes>=3.5.1'; export PATH=$PATH:~/delphes/bin"
 # Delphes 3.5.1 reads past the end of an array for its faulty flags, which we ignore, and crashes if the heap ends
 # there. This makes glibc keep 256 MB of untouched address space above the heap.
 _SPARE_HEAP = {"MALLOC_TOP_PAD_": str(256 << 20)}
@@ -23,7 +24,7 @@ def installation() -> Path:
     if program is None:
         raise PileupError(
             "Simulation needs Delphes with Pythia 8, and DelphesPythia8 is not on PATH. Install both with:\n"
-            "    conda install -c conda-forge delphes"
+            f"    {INSTALL}"
         )
     for folder in Path(program).resolve().parents[:2]:
         if (folder / "cards" / CMS_CARD).is_file():

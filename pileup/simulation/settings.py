@@ -109,7 +109,7 @@ class Sample(Settings):
         return int(match[1]), int(match[2] or match[1])
 
     @model_validator(mode="after")
-    def _poisson_has_one_mean(self) -> "Sample":
+    def _poisson_has_one_mean(self) -> Sample:
         if self.poisson and self.pileup[0] != self.pileup[1]:
             raise ValueError("Poisson pileup takes one mean, not a range.")
         return self

@@ -33,7 +33,7 @@ class Spread(NamedTuple):
     error: float  # NaN for one seed
 
     @staticmethod
-    def of(values: Array, of_mean: bool = False) -> "Spread":
+    def of(values: Array, of_mean: bool = False) -> Spread:
         """The standard deviation, or the standard error of the mean."""
         deviation = values.std(ddof=1) if len(values) > 1 else np.nan
         return Spread(values.mean(), deviation / np.sqrt(len(values)) if of_mean else deviation)

@@ -80,7 +80,7 @@ def texts(summary: Summary) -> list[Text]:
 
 def terminal(text: Text) -> str:
     widths = [max(map(len, column)) for column in zip(*text.lines, strict=True)]
-    lines = ("   ".join(map(str.ljust, line, widths)).rstrip() for line in text.lines)
+    lines = ("   ".join(map(str.ljust, line, widths, strict=True)).rstrip() for line in text.lines)
     return "\n".join([text.caption, "", *lines, ""])
 
 

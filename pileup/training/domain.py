@@ -58,7 +58,7 @@ class EventDomain:
     window: int | None  # how many chunks are held and shuffled together; None keeps all, and their graphs too
     seed: int
     part: slice = field(default_factory=lambda: slice(None))  # of the events that `shuffled` gives
-    _redraws: dict["Redraw", int] = field(default_factory=dict)
+    _redraws: dict[Redraw, int] = field(default_factory=dict)
     _batches: list[Batch] | None = None
 
     def __iter__(self) -> Iterator[Batch]:
@@ -95,7 +95,7 @@ class EventDomain:
         """The first detector's sample."""
         return self.samples()[0]
 
-    def redraw(self, part: "Redraw", draw: int) -> None:
+    def redraw(self, part: Redraw, draw: int) -> None:
         """From now on pass events through the part, with the random numbers that belong to `draw`."""
         if self._redraws.get(part) != draw:
             self._redraws[part], self._batches = draw, None

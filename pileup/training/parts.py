@@ -43,7 +43,7 @@ class Domains:
     processes: int = 1  # that share the training; the source and the target are then Divisible
     close_files: Callable[[], None] = lambda: None  # before those start; files open again when they are read
 
-    def of_processes(self) -> list["Domains"]:
+    def of_processes(self) -> list[Domains]:
         """For each, the domains of which `shuffled` gives its own part."""
         if self.processes == 1:
             return [self]

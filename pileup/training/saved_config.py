@@ -52,7 +52,7 @@ def _text(settings: Mapping[str, Any]) -> str:
 def _replaceable(path: Path) -> bool:
     try:
         settings = yaml.safe_load(stored := path.read_bytes())
-    except (FileNotFoundError, yaml.YAMLError):
+    except FileNotFoundError, yaml.YAMLError:
         return not path.exists()
     return (
         isinstance(settings, dict)

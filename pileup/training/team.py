@@ -76,7 +76,7 @@ class Team:
 def _receive(link: Connection) -> Any:
     try:
         message = link.recv()
-    except (EOFError, OSError):
+    except EOFError, OSError:
         raise PileupError("A process was killed, perhaps for memory. Run the command again to resume.") from None
     if isinstance(message, Exception):
         raise message

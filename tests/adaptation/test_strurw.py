@@ -67,7 +67,7 @@ def train(method, model="sage", source=None, **strurw):
 
 
 def same_network(one, other):
-    return all(map(torch.equal, one.network.state_dict().values(), other.network.state_dict().values()))
+    return all(map(torch.equal, one.network.state_dict().values(), other.network.state_dict().values(), strict=True))
 
 
 @pytest.mark.parametrize("model", ["gcn", "sage", "pileupnet"])

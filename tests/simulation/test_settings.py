@@ -88,7 +88,7 @@ def test_bad_configs_are_refused(tmp_path, samples, message):
 
 def test_without_delphes_the_message_installs_it(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(PileupError, match="conda install -c conda-forge delphes"):
+    with pytest.raises(PileupError, match="conda create .* conda-forge .delphes"):
         pileup.simulate(process="gg", pileup=10, events=5, out=tmp_path / "gg.root")
     assert not list(tmp_path.iterdir())
 
