@@ -85,8 +85,8 @@ class ScoreTally:
             self.variable_sums[name] += np.bincount(bins, values, len(self.variable_sums[name]))
 
     def summary(self, bootstrap: Bootstrap, balanced: bool) -> dict[str, Any]:
-        histogram = self.distribution.sum(axis=0)
-        result: dict[str, Any] = {"neutrals": int(histogram.sum()), "score_histogram": histogram.astype(int).tolist()}
+        by_score = self.distribution.sum(axis=0)
+        result: dict[str, Any] = {"neutrals": int(by_score.sum()), "score_histogram": by_score.astype(int).tolist()}
         if not self.weight_sums.any():
             return result
         oc, lc = self.overall.counts[0].sum(axis=0)
