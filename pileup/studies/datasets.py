@@ -39,7 +39,7 @@ def with_normalised_rows(data: NodeData) -> NodeData:
 
 def _read(path: Path) -> NodeData:
     if path.is_file():  # ArnetMiner; a paper with two labels keeps the first
-        arrays = scipy.io.loadmat(path)
+        arrays = scipy.io.loadmat(path, spmatrix=False)
         return _assemble(arrays["attrb"], np.array(arrays["network"].nonzero()), arrays["group"].argmax(axis=1))
     raw = path / "raw" if (path / "raw").is_dir() else path
     if (raw / "node_year.csv.gz").exists():  # ogbn-arxiv
