@@ -26,14 +26,16 @@ benchmarks: .venv/installed
 	$(BIN)/python benchmarks/run.py $(SAMPLES) --out docs/benchmarks.md
 
 # RECORDED is the MiniAOD file that models/default/README.md names. An interrupted run resumes.
-default-model: TRAIN = $(BIN)/pileup train --target $(RECORDED)
+default-model: TRAININGS = configs/train/default_model
 default-model: .venv/installed
 	$(if $(RECORDED),,$(error Name the recorded events, as in RECORDED=miniaod.root))
 	$(BIN)/pileup simulate default_model --out samples
-	test -d samples/first || $(TRAIN) configs/train/default_model.yaml --out samples/first
-	test -d samples/second || $(TRAIN) configs/train/default_model_2.yaml --init samples/first --out samples/second
-	test -d samples/third || $(TRAIN) configs/train/default_model_3.yaml --init samples/second --out samples/third
-	$(TRAIN) configs/train/default_model_4.yaml --init samples/third --out models/default --overwrite
+	set -e; for training in $(TRAININGS)/[1-9].yaml; do \
+		model=samples/model_$$(basename $$training .yaml); \
+		cat $(TRAININGS)/shared.yaml $$training > $$model.yaml; \
+		test -d $$model || $(BIN)/pileup train $$model.yaml --target "$(RECORDED)" --out $$model; \
+	done; \
+	cp $$model/model.json $$model/weights.safetensors models/default
 
 .venv/installed: setup.cfg pyproject.toml .python-version
 	$(PYTHON) -m venv --clear .venv

@@ -1,10 +1,7 @@
-# The pretrained model's third training, on fresh events. The score now hears how active the leading collision is.
+# On fresh events. The score now hears how active the leading collision is.
+init: samples/model_2
 source: samples/more_*.root
-target_entries: "0:1250"
-method: overlay
 overlay: {steps: 0.1, jets: 1.5}
-correct_priors: false
-check: false
 seed: 2
 network:
   activity:
@@ -16,7 +13,4 @@ generator: {beside_truth: 0.06, forward_met: 1}
 epochs: 6
 optimiser: {rate: 0.002}
 batch_events: 16
-validation: 0.02
-redraw_period: 1
-memory_gb: 16
 track_errors: {events: 0.1, misassigned: 0.05, lost: 0.1}
