@@ -20,6 +20,7 @@ from pileup.training.objectives import OBJECTIVES
 from pileup.training.parts import Reweighter, Run
 
 _SAMPLE_EVENTS, _SAMPLE_CHUNKS = 400, 8
+_PORTION_PARTICLES = 16_000_000  # the most kept particles that all processes together copy and redraw at a time
 
 
 def labelled_batch(model: Model, events: Events) -> Batch:
@@ -119,8 +120,11 @@ class EventDomain:
     def _stream(self, order: np.ndarray, part: slice) -> Iterator[Batch]:
         """Processes divide kept events among themselves, and else the chunks and the window."""
         if self._keeps_events:
-            own = [events[part] for events in self._kept_events] if part.step else self._kept_events
-            yield from self._batch(own, (order.tolist() if self.window else []) + [part.start] * bool(part.start))
+            key = (order.tolist() if self.window else []) + [part.start] * bool(part.start)
+            portions = 1 + sum(len(events.pt) for events in self._kept_events) // _PORTION_PARTICLES
+            for portion in range(portions):
+                own = [events[np.arange(len(events))[part][portion::portions]] for events in self._kept_events]
+                yield from self._batch(own, key + [portion] * (portions > 1))
             return
         for start in range(0, len(order), size := max((self.window or 1) // (part.step or 1), 1)):
             window = order[start : start + size].tolist()

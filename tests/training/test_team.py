@@ -14,6 +14,7 @@ from pileup.io import files
 from pileup.io.samples import write_sample
 from pileup.training import data, domain
 from pileup.training.team import team_of
+from pileup.training.track_errors import TrackErrors
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="processes are forked on Linux only")
 
@@ -79,3 +80,12 @@ def test_processes_divide_the_events_and_train_the_same_model_twice(memory_gb, t
     scored = events.central & events.neutral
     assert one.fingerprint == other.fingerprint
     assert np.mean((one(events).score > 0.5)[scored] == events.truth.is_lc[scored]) > 0.8
+
+
+def test_many_kept_events_are_redrawn_in_portions_and_each_once(monkeypatch):
+    events, drawn = toy_events(20, pileup=3), []
+    events = events.replace_unchecked(info={"entry": np.arange(20)})
+    monkeypatch.setattr(domain, "_PORTION_PARTICLES", len(events.pt) // 3)
+    monkeypatch.setattr(TrackErrors, "transform", lambda self, part, rng: drawn.append(part.info["entry"]) or part)
+    pileup.train(events, epochs=1, validation=0, track_errors={"events": 1})
+    assert max(map(len, drawn)) == 5 and sorted(np.concatenate(drawn)) == list(range(20))
