@@ -13,7 +13,7 @@ HEADING = """# Benchmarks
 
 `make benchmarks SAMPLES=FOLDER` writes this page; the folder holds the large test files. Each ratio is ours over the
 reference's, from one run in which the two take turns, so less is better. Times are the best of several warm runs,
-except for long jobs, which are single runs. Measured on {cores} cores of {processor}.
+except for long jobs, which are single runs. Measured on {cores} cores of {processor}, with torch {torch}.
 """
 
 
@@ -23,8 +23,7 @@ def main() -> None:
     parser.add_argument("topics", nargs="*", default=TOPICS)
     parser.add_argument("--out", type=Path)
     arguments = parser.parse_args()
-    processor = Path("/proc/cpuinfo").read_text().partition("model name")[2].split("\n")[0].strip("\t: ")
-    lines = [HEADING.format(cores=os.cpu_count(), processor=processor)]
+    lines = []
     for topic in arguments.topics:
         module = import_module(topic)
         rows = [row.cells() for row in module.measure(arguments.samples.resolve())]
@@ -35,7 +34,9 @@ def main() -> None:
         print(*section, sep="\n", flush=True)
         lines += section
     if arguments.out:
-        arguments.out.write_text("\n".join(lines), encoding="utf-8")
+        processor = Path("/proc/cpuinfo").read_text().partition("model name")[2].split("\n")[0].strip("\t: ")
+        heading = HEADING.format(cores=os.cpu_count(), processor=processor, torch=import_module("torch").__version__)
+        arguments.out.write_text("\n".join([heading, *lines]), encoding="utf-8")
 
 
 if __name__ == "__main__":
