@@ -79,7 +79,7 @@ class CheckedFile(EventFile):
     @property
     def why_no_truth(self) -> str | None:
         if not self.truth:
-            return "truth was not asked for."
+            return "it was not asked for."
         if self._verdict.truth_from:
             return None
         return " Also, ".join(self._verdict.truth_faults) or [*self._truth_sources().values()][-1]
