@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import batched
 from typing import Self
 
 import numpy as np
@@ -21,6 +22,9 @@ from pileup.training.parts import Reweighter, Run
 
 _SAMPLE_EVENTS, _SAMPLE_CHUNKS = 400, 8
 _PORTION_PARTICLES = 16_000_000  # the most kept particles that all processes together copy and redraw at a time
+# Chunks that are joined before more are read. Thousands of chunks' arrays, freed at once, would leave as many holes
+# in the heap, which malloc then searches for every tensor.
+_JOINED_CHUNKS = 16
 
 
 def labelled_batch(model: Model, events: Events) -> Batch:
@@ -107,7 +111,8 @@ class EventDomain:
 
     @cached_property
     def _kept_events(self) -> list[Events]:
-        return by_detector(read() for read in self.chunks)
+        runs = batched(self.chunks, _JOINED_CHUNKS, strict=False)
+        return by_detector(part for run in runs for part in by_detector(read() for read in run))
 
     def _kept_batches(self) -> list[Batch]:
         if self._batches is None:

@@ -89,3 +89,13 @@ def test_many_kept_events_are_redrawn_in_portions_and_each_once(monkeypatch):
     monkeypatch.setattr(TrackErrors, "transform", lambda self, part, rng: drawn.append(part.info["entry"]) or part)
     pileup.train(events, epochs=1, validation=0, track_errors={"events": 1})
     assert max(map(len, drawn)) == 5 and sorted(np.concatenate(drawn)) == list(range(20))
+
+
+def test_kept_events_stay_in_order_and_with_their_detector_however_many_chunks_hold_them():
+    events = toy_events(40, pileup=3).replace_unchecked(info={"entry": np.arange(40)})
+    other = events.replace_unchecked(detector=events.detector.model_copy(update={"field": 2.0}))
+    chunks = [lambda at=at: (other if at % 3 else events)[at : at + 1] for at in range(40)]
+    first, second = domain.EventDomain(chunks, pileup.load("default"), 2, None, 0).events()
+    assert (first.detector, second.detector) == (events.detector, other.detector)
+    assert first.info["entry"].tolist() == list(range(0, 40, 3))
+    np.testing.assert_array_equal(second.pt, events[np.arange(40) % 3 > 0].pt)
