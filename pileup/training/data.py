@@ -1,6 +1,7 @@
 """Event files as the domains of a run: split by event, with target truth kept out."""
 
 from collections.abc import Callable
+from copy import deepcopy
 from functools import partial
 
 import numpy as np
@@ -28,6 +29,11 @@ _BYTES_PER_PARTICLE = 70  # of events without graphs, and of the copy that joini
 def held_out(start: int, stop: int, fraction: float) -> Array:
     """Which of the events from `start` to `stop` belong to an evenly spread `fraction` of all."""
     return np.diff(np.floor(np.arange(start, stop + 1) * fraction + 1e-9)) > 0
+
+
+def _copied(events: Events, mask: Array) -> Events:
+    """A single event, or a run of them, would else be a view that keeps its whole chunk in memory."""
+    return deepcopy(events[mask])
 
 
 def _read(source: EventSource, span: tuple[int, int], model: Model) -> Events:
@@ -59,7 +65,7 @@ def _split(source: EventSource, model: Model, fraction: float, stash: bool) -> l
             return spare.pop(span)
         events, mask = _read_source(source, model, span), held_out(*span, fraction)
         if stash and not held and mask.any():
-            spare[span] = events[mask]
+            spare[span] = _copied(events, mask)
         return events[mask == held]
 
     spans = source.spans()
@@ -96,7 +102,7 @@ def _read_target(source: EventSource, model: Model, span: tuple[int, int], label
 def read_held_out(source: EventSource, fraction: float) -> Events:
     """The first detector's part of the events that a run with this `fraction` held out or withheld never saw."""
     chosen = ((span, held_out(*span, fraction)) for span in source.spans())
-    return by_detector(source.read(*span)[mask] for span, mask in chosen if mask.any())[0]
+    return by_detector(_copied(source.read(*span), mask) for span, mask in chosen if mask.any())[0]
 
 
 def _window(source: EventSource, model: Model, config: TrainConfig) -> int | None:

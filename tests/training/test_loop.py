@@ -7,7 +7,8 @@ from toys import toy_events
 
 import pileup
 from pileup.io import files
-from pileup.training import loop
+from pileup.io.inputs import open_events
+from pileup.training import data, loop
 from pileup.training.data import held_out
 from pileup.training.state import TrainingState
 
@@ -114,3 +115,12 @@ def test_a_source_without_truth_points_to_masked_charged():
 def test_a_short_run_still_reweights_by_default():
     weights = train(model="pileupnet", method="strurw-erm", epochs=1).provenance["edge_statistics"]["weights"]
     assert not np.allclose(weights, 1)
+
+
+def test_a_single_held_out_event_does_not_keep_its_chunk_in_memory():
+    source = open_events(SOURCE, truth=True)
+    (read_rest,), (read_held,) = data._split(source, pileup.load("default"), 0.1, stash=True)
+    read_rest()
+    for held in (read_held(), data.read_held_out(source, 0.1)):
+        np.testing.assert_array_equal(held.pt, SOURCE[9].pt)
+        assert not np.shares_memory(held.pt, SOURCE.pt)
